@@ -121,3 +121,33 @@ const char *text_at(const json_t *root, const char *path)
     const char *text = json_string_value(json_at(root, path));
     return text ? text : "";
 }
+
+bool agree_in(const json_t *one, const json_t *other, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        const json_t *value = json_at(one, *keys);
+        const json_t *other_value = json_at(other, *keys);
+        if (value != other_value && !json_equal(value, other_value))
+            return false;
+    }
+    return true;
+}
+
+json_t *group_rows(const json_t *rows, const char *const *keys)
+{
+    json_t *groups = json_array();
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        /* Most belong to one of the latest. */
+        size_t place = json_array_size(groups);
+        while (place > 0 &&
+               !agree_in(json_array_get(json_array_get(groups, place - 1), 0), row, keys))
+            place--;
+        if (place == 0)
+            json_array_append_new(groups, json_pack("[O]", row));
+        else
+            json_array_append(json_array_get(groups, place - 1), row);
+    }
+    return groups;
+}

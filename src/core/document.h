@@ -46,6 +46,12 @@ json_t *json_at(const json_t *root, const char *path);
 double number_at(const json_t *root, const char *path);
 const char *text_at(const json_t *root, const char *path);
 
+/* Whether at each of these paths, which end with NULL, both have the same value or none. */
+bool agree_in(const json_t *one, const json_t *other, const char *const *keys);
+
+/* The rows in groups that agree in `keys`, each in the order of its first. The caller frees it. */
+json_t *group_rows(const json_t *rows, const char *const *keys);
+
 static inline bool text_is(const json_t *root, const char *path, const char *text)
 {
     return strcmp(text_at(root, path), text) == 0;

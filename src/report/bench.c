@@ -25,35 +25,6 @@ static struct time_text format_time(double seconds)
     return time;
 }
 
-static bool are_alike(const json_t *one, const json_t *other, const char *const *keys)
-{
-    for (; *keys; keys++) {
-        if (json_at(one, *keys) != json_at(other, *keys) &&
-            !json_equal(json_at(one, *keys), json_at(other, *keys)))
-            return false;
-    }
-    return true;
-}
-
-json_t *group_rows(const json_t *rows, const char *const *keys)
-{
-    json_t *groups = json_array();
-    size_t index;
-    json_t *row;
-    json_array_foreach (rows, index, row) {
-        /* Most belong to one of the latest. */
-        size_t place = json_array_size(groups);
-        while (place > 0 &&
-               !are_alike(json_array_get(json_array_get(groups, place - 1), 0), row, keys))
-            place--;
-        if (place == 0)
-            json_array_append_new(groups, json_pack("[O]", row));
-        else
-            json_array_append(json_array_get(groups, place - 1), row);
-    }
-    return groups;
-}
-
 json_t *counted_rows(const json_t *document)
 {
     json_t *rows = json_array();

@@ -3,10 +3,7 @@
 
 #include "report/text.h"
 
-/* The rows in groups that agree in `keys`, each in the order of its first. The caller frees it. */
-json_t *group_rows(const json_t *rows, const char *const *keys);
-
-/* The document's rows that have a count of particles. Likewise. */
+/* The document's rows that have a count of particles. The caller frees them. */
 json_t *counted_rows(const json_t *document);
 
 /* "fp64, 3D, realistic layout, items of 1024", as far as the row has them, each after a comma. */

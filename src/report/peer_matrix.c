@@ -3,8 +3,6 @@
 
 #include "report/transfers.h"
 
-static const char *const SAME_KIND[] = {"test", "params.direction", "params.method", NULL};
-
 static bool joins(const json_t *row, const char *from, const char *to)
 {
     return strcmp(text_at(row, "device"), from) == 0 &&
@@ -56,26 +54,30 @@ static void print_matrix(FILE *out, const json_t *gpus, const json_t *rows)
     fputs(any_is_staged ? "\n  * through the host, for lack of peer access\n\n" : "\n\n", out);
 }
 
+json_t *peer_rows_by_kind(const json_t *document)
+{
+    static const char *const SAME_KIND[] = {"test", "params.direction", "params.method", NULL};
+    json_t *rows = json_array();
+    size_t index;
+    json_t *row;
+    json_array_foreach (json_at(document, "results"), index, row) {
+        if (*text_at(row, "params.peer"))
+            json_array_append(rows, row);
+    }
+    json_t *kinds = group_rows(rows, SAME_KIND);
+    json_decref(rows);
+    return kinds;
+}
+
 void print_peer_matrices(FILE *out, const json_t *document)
 {
     json_t *gpus = json_array();
-    json_t *kinds = json_array();
+    json_t *kinds = peer_rows_by_kind(document);
     size_t index;
     json_t *each;
     json_array_foreach (json_at(document, "devices"), index, each) {
         if (strcmp(text_at(each, "kind"), "gpu") == 0)
             json_array_append(gpus, json_at(each, "id"));
-    }
-    json_array_foreach (json_at(document, "results"), index, each) {
-        if (!*text_at(each, "params.peer"))
-            continue;
-        size_t kind = 0;
-        while (kind < json_array_size(kinds) &&
-               !agree_in(each, json_at(json_array_get(kinds, kind), "0"), SAME_KIND))
-            kind++;
-        if (kind == json_array_size(kinds))
-            json_array_append_new(kinds, json_array());
-        json_array_append(json_array_get(kinds, kind), each);
     }
     json_array_foreach (kinds, index, each)
         print_matrix(out, gpus, each);

@@ -10,13 +10,6 @@ bool is_reading(const json_t *row)
     return strcmp(test, "bandwidth") == 0 || strcmp(test, "latency") == 0;
 }
 
-bool agree_in(const json_t *one, const json_t *other, const char *const *keys)
-{
-    while (*keys && json_equal(json_at(one, *keys), json_at(other, *keys)))
-        keys++;
-    return !*keys;
-}
-
 struct byte_text format_size(double bytes)
 {
     static const char *const DECIMAL[] = {"B", "kB", "MB", "GB", "TB"};

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "core/clock.h"
-#include "report/transfers.h"
 
 struct forecast {
     double part_done;

@@ -1,5 +1,4 @@
 /* The rate of each path against the size of its copies: a chart for each direction. */
-#include "report/bench.h"
 #include "report/html/sections.h"
 #include "report/transfers.h"
 

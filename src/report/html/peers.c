@@ -1,6 +1,6 @@
 /* The copies between GPUs: a shaded matrix for each kind, at its largest size. */
-#include "report/bench.h"
 #include "report/html/sections.h"
+#include "report/transfers.h"
 
 enum {
     MOST_MATRICES = 12,
@@ -99,15 +99,7 @@ static void put_matrix(FILE *out, const json_t *gpus, const json_t *rows)
 
 void put_peers_section(FILE *out, const json_t *document)
 {
-    static const char *const SAME_KIND[] = {"test", "params.direction", "params.method", NULL};
-    json_t *rows = json_array();
-    size_t index;
-    json_t *row;
-    json_array_foreach (json_at(document, "results"), index, row) {
-        if (*text_at(row, "params.peer"))
-            json_array_append(rows, row);
-    }
-    json_t *kinds = group_rows(rows, SAME_KIND);
+    json_t *kinds = peer_rows_by_kind(document);
     json_t *gpus = entries_with(json_at(document, "devices"), "kind", "gpu");
     if (json_array_size(kinds) > 0) {
         html_section(out, "Peer matrix");
@@ -119,5 +111,4 @@ void put_peers_section(FILE *out, const json_t *document)
     }
     json_decref(gpus);
     json_decref(kinds);
-    json_decref(rows);
 }

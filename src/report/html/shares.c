@@ -1,5 +1,4 @@
 /* `share`: each share alone and in company, where it ran, and the rate against its size. */
-#include "report/bench.h"
 #include "report/html/sections.h"
 
 struct rate_kind {
