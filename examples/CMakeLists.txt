@@ -25,3 +25,10 @@ endforeach()
 
 add_test(NAME example COMMAND burn_and_name_units cpu 0.2s)
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "device cpu: PASS, [1-9][0-9]* ")
+
+if(TARGET example_feed_whichever_is_idle)
+    add_test(NAME balance-example COMMAND ./feed_whichever_is_idle cpu 1000000)
+    set_tests_properties(balance-example PROPERTIES
+        PASS_REGULAR_EXPRESSION "PASS.*\n1000000 numbers take 131434424 steps"
+        FAIL_REGULAR_EXPRESSION "FAIL|ERROR|INCOMPLETE")
+endif()

@@ -1,5 +1,6 @@
 /* Spreads a kernel of your own over unequal devices, and keeps them all busy: it counts the steps
- * of the Collatz sequences of the first numbers.
+ * of the Collatz sequences of the first numbers. Each chunk is counted from both ends, so that on a
+ * GPU two threads do each number, and the sums must agree.
  *
  *     feed_whichever_is_idle [DEVICES [NUMBERS]]      such as 0,1 or 0@88,0@44,cpu@4 */
 #include <cstdio>
@@ -11,9 +12,13 @@ using Sum = unsigned long long;
 
 constexpr unsigned MOST_DEVICES = 256;
 
-/* A device has a sum for each chunk that it can have under way. */
+struct Sums {
+    Sum up, down;
+};
+
+/* A device has sums for each chunk that it can have under way. */
 static struct {
-    Sum *on_gpu, *on_host;
+    Sums *on_gpu, *on_host;
 } sums[MOST_DEVICES];
 static Sum all_steps, all_numbers;
 
@@ -25,57 +30,74 @@ static __host__ __device__ unsigned steps_to_one(uint64_t number)
     return steps;
 }
 
-static __global__ void add_steps(uint64_t first, uint64_t count, Sum *sum)
+static __host__ __device__ void count_both_ways(uint64_t first, uint64_t count, uint64_t i,
+                                                Sums *own)
 {
-    Sum steps = 0;
-    for (uint64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-        steps += steps_to_one(first + i);
-    atomicAdd(sum, steps);
+    own->up += steps_to_one(first + i);
+    own->down += steps_to_one(first + count - 1 - i);
 }
 
-static Sum *sum_of(const kiln_chunk *chunk)
+static __global__ void add_steps(uint64_t first, uint64_t count, Sums *total)
+{
+    Sums own = {};
+    for (uint64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+        count_both_ways(first, count, i, &own);
+    atomicAdd(&total->up, own.up);
+    atomicAdd(&total->down, own.down);
+}
+
+static Sums *sums_of(const kiln_chunk *chunk)
 {
     return &sums[kiln_chunk_device(chunk)].on_host[kiln_chunk_slot(chunk)];
 }
 
 static bool set_up(const kiln_chunk *chunk, void *)
 {
-    static Sum on_cpu[MOST_DEVICES][KILN_SLOTS];
+    static Sums on_cpu[MOST_DEVICES][KILN_SLOTS];
     auto &own = sums[kiln_chunk_device(chunk)];
     if (!kiln_chunk_stream(chunk)) {
         own.on_host = on_cpu[kiln_chunk_device(chunk)];
         return true;
     }
-    return cudaMalloc(&own.on_gpu, sizeof(Sum)) == cudaSuccess &&
-           cudaMallocHost(&own.on_host, KILN_SLOTS * sizeof(Sum)) == cudaSuccess;
+    return cudaMalloc(&own.on_gpu, sizeof(Sums)) == cudaSuccess &&
+           cudaMallocHost(&own.on_host, KILN_SLOTS * sizeof(Sums)) == cudaSuccess;
 }
 
 static bool enqueue(const kiln_chunk *chunk, void *)
 {
     cudaStream_t stream = kiln_chunk_stream(chunk);
-    Sum *sum = sums[kiln_chunk_device(chunk)].on_gpu;
-    cudaMemsetAsync(sum, 0, sizeof *sum, stream);
+    Sums *total = sums[kiln_chunk_device(chunk)].on_gpu;
+    cudaMemsetAsync(total, 0, sizeof *total, stream);
     add_steps<<<8 * kiln_chunk_units(chunk), 256, 0, stream>>>(kiln_chunk_first(chunk),
-                                                               kiln_chunk_count(chunk), sum);
-    cudaMemcpyAsync(sum_of(chunk), sum, sizeof *sum, cudaMemcpyDeviceToHost, stream);
+                                                               kiln_chunk_count(chunk), total);
+    cudaMemcpyAsync(sums_of(chunk), total, sizeof *total, cudaMemcpyDeviceToHost, stream);
     return cudaGetLastError() == cudaSuccess;
 }
 
 static bool compute(const kiln_chunk *part, void *)
 {
-    Sum steps = 0;
+    Sums own = {};
     for (uint64_t i = 0; i < kiln_chunk_count(part); i++)
-        steps += steps_to_one(kiln_chunk_first(part) + i);
-    __atomic_fetch_add(sum_of(part), steps, __ATOMIC_RELAXED);
+        count_both_ways(kiln_chunk_first(part), kiln_chunk_count(part), i, &own);
+    __atomic_fetch_add(&sums_of(part)->up, own.up, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&sums_of(part)->down, own.down, __ATOMIC_RELAXED);
     return true;
+}
+
+/* Two sums of a launch that did nothing agree too, but every number after 1 takes a step. */
+static bool verify(const kiln_chunk *chunk, void *)
+{
+    const Sums found = *sums_of(chunk);
+    return found.up == found.down &&
+           found.up + (kiln_chunk_first(chunk) == 1) >= kiln_chunk_count(chunk);
 }
 
 /* Only here does a result count, so a chunk that is redone after a failure counts once. */
 static bool collect(const kiln_chunk *chunk, void *)
 {
-    all_steps += *sum_of(chunk);
+    all_steps += sums_of(chunk)->up;
     all_numbers += kiln_chunk_count(chunk);
-    *sum_of(chunk) = 0;
+    *sums_of(chunk) = {};
     return true;
 }
 
@@ -95,6 +117,7 @@ int main(int argc, char **argv)
     kiln_work_on(work, KILN_ON_SET_UP, set_up);
     kiln_work_on(work, KILN_ON_ENQUEUE, enqueue);
     kiln_work_on(work, KILN_ON_COMPUTE, compute);
+    kiln_work_on(work, KILN_ON_VERIFY, verify);
     kiln_work_on(work, KILN_ON_COLLECT, collect);
     kiln_work_on(work, KILN_ON_TEAR_DOWN, tear_down);
 
@@ -104,13 +127,11 @@ int main(int argc, char **argv)
                                      : KILN_USAGE;
     char *summary = kiln_result_text(result, false);
     puts(summary ? summary : kiln_job_message(job));
-    const bool is_done = kiln_work_is_done(work);
-    if (is_done)
+    if (kiln_work_is_done(work))
         printf("%llu numbers take %llu steps\n", all_numbers, all_steps);
     free(summary);
     kiln_result_free(result);
     kiln_work_free(work);
     kiln_job_free(job);
-    /* It has no KILN_ON_VERIFY, so INCOMPLETE is the best verdict that it can get. */
-    return is_done && verdict == KILN_INCOMPLETE ? EXIT_SUCCESS : verdict;
+    return verdict;
 }
