@@ -9,6 +9,17 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "cli/wrapping.h"
+#include "run/commands.h"
+
+/* The library would refuse it too, but knows only its own commands. */
+static bool names_a_command(struct invocation *invocation)
+{
+    return command_named(invocation->command, &(struct problem){0}) ||
+           problem_usage(&invocation->problem,
+                         "'%.80s' is not a command. Try %s, report, compare, gpu-burn or "
+                         "bandwidthTest.",
+                         invocation->command, command_names(FOR_ALL, ", ").text);
+}
 
 static bool take_word(struct invocation *invocation, int code, const char *word)
 {
@@ -19,6 +30,8 @@ static bool take_word(struct invocation *invocation, int code, const char *word)
         invocation->wants_version = true;
     else if (!invocation->command)
         invocation->command = word;
+    else if (!names_a_command(invocation))
+        return false;
     else if (command_runs_programs(invocation->command))
         return problem_usage(&invocation->problem,
                              "'%.80s' belongs to no option. A time is given as --duration 60, and "
@@ -34,7 +47,10 @@ static bool take_word(struct invocation *invocation, int code, const char *word)
 
 static bool read_words(int count, char **words, struct invocation *invocation)
 {
-    return arguments_read(count, words, &(struct dialect){"", .take = take_word}, invocation);
+    if (!arguments_read(count, words, &(struct dialect){"", .take = take_word}, invocation))
+        return false;
+    return !invocation->command || invocation->wants_help || invocation->wants_version ||
+           names_a_command(invocation);
 }
 
 static void print_summary(const kiln_result *result, FILE *out)

@@ -186,11 +186,11 @@ void print_bench(struct page page, const json_t *document)
         print_kernel(page, json_array_get(kernels, i));
     json_decref(kernels);
     json_decref(rows);
+    const double samples = number_at(document, "results.0.params.samples");
     fprintf(
         page.out,
-        "Medians of %.0f samples, with a %s cache. The spread is (slowest - fastest) / median.\n"
+        "Medians of %.0f sample%s, with a %s cache. The spread is (slowest - fastest) / median.\n"
         "A ceiling is the device's fma, or the better of its copy and saxpy, whichever binds.\n"
         "Flags: c fits in the cache, o has outliers, t was throttled.\n\n",
-        number_at(document, "results.0.params.samples"),
-        text_at(document, "results.0.params.cache"));
+        samples, samples == 1 ? "" : "s", text_at(document, "results.0.params.cache"));
 }

@@ -71,6 +71,7 @@ void print_scaling_plot(FILE *out, const json_t *all_series)
     memset(cells, ' ', sizeof cells);
     char marks[MOST_MARKS + 1];
     choose_marks(all_series, marks);
+    bool any_overlap = false;
     for (size_t i = 0; marks[i]; i++) {
         const json_t *series = json_array_get(all_series, i);
         for (size_t j = 0; j < json_array_size(series); j++) {
@@ -80,6 +81,7 @@ void print_scaling_plot(FILE *out, const json_t *all_series)
             char *cell = &cells[place_on(up, log_time(row), top)]
                                [place_on(across, log_count(row), COLUMNS - 1)];
             *cell = *(*cell == ' ' ? &marks[i] : "*");
+            any_overlap |= *cell == '*';
         }
     }
     fputs("  seconds per particle against particles, log-log\n", out);
@@ -97,8 +99,8 @@ void print_scaling_plot(FILE *out, const json_t *all_series)
             pow(10, across.most), "");
     for (size_t i = 0; marks[i]; i++) {
         const json_t *row = json_array_get(json_array_get(all_series, i), 0);
-        fprintf(out, " %c: %s on %s,", marks[i], text_at(row, "params.variant"),
+        fprintf(out, "%s %c: %s on %s", i > 0 ? "," : "", marks[i], text_at(row, "params.variant"),
                 text_at(row, "device"));
     }
-    fputs(" *: several\n", out);
+    fputs(any_overlap ? ", *: several\n" : "\n", out);
 }

@@ -108,16 +108,15 @@ static void make_room_for(struct transfer_plan *plan, struct path path)
     }
 }
 
-static bool fits(const struct transfer_plan *plan, const struct target *target, const char *place,
-                 double needed, double room, struct problem *problem)
+static bool fits(const struct target *target, const char *place, double needed, double room,
+                 struct problem *problem)
 {
     if (needed <= room)
         return true;
     problem_set(problem, KILN_ERROR, "out-of-memory",
                 "Copies of that size on device %s need %s of %s memory, and %s can be used.",
                 target->id, format_bytes(needed).text, place, format_bytes(room).text);
-    return problem_advise(problem, "Give a smaller --%s, or stop what else uses the memory.",
-                          plan->asked.mode == SIZES_QUICK ? "bytes" : "end");
+    return problem_advise(problem, "Stop what else uses the memory, or copy less.");
 }
 
 bool transfer_plan_make(struct transfer_plan *plan, const struct request *request, enum stage stage,
@@ -146,6 +145,6 @@ bool transfer_plan_make(struct transfer_plan *plan, const struct request *reques
         on_device += kind == MEMORY_DEVICE || target->facts.uses_host_memory ? bytes : 0;
         on_host += kind == MEMORY_DEVICE ? 0 : bytes;
     }
-    return fits(plan, target, "its", on_device, usable, problem) &&
-           fits(plan, target, "the host's", on_host, host_room, problem);
+    return fits(target, "its", on_device, usable, problem) &&
+           fits(target, "the host's", on_host, host_room, problem);
 }
