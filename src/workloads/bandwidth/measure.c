@@ -66,6 +66,12 @@ static void queue_once(const struct trial *trial, const struct leg *leg, uint32_
                      trial->bytes - skipped, route_of(trial->path) != ROUTE_ON_DEVICE);
 }
 
+static void queue_legs(const struct trial *trial, uint32_t sample, uint64_t skipped)
+{
+    for (uint32_t i = 0; i < legs_of(trial->path); i++)
+        queue_once(trial, &trial->legs[i], sample, i == 0 ? skipped : 0);
+}
+
 /* The CPU has one queue for both legs. */
 static uint32_t movers_of(const struct trial *trial)
 {
@@ -86,11 +92,13 @@ static double run_copies(const struct trial *trial, uint32_t copies, uint32_t sa
     const bool can_hold = trial->path.memory != MEMORY_PAGEABLE;
     for (uint32_t i = 0; can_hold && i < movers_of(trial); i++)
         sweeper_hold(trial->legs[i].mover);
+    /* The first copy to the host has to take the buffer out of the caches of the cores that checked
+     * it. A lone copy gets no lead, so that it is still the one whose data is seen. */
+    if (route_of(trial->path) == ROUTE_HOST_LINK && can_hold && copies > 1)
+        queue_legs(trial, sample, skipped);
     mark_movers(trial, MARK_START);
-    for (uint32_t copy = 0; copy < copies; copy++) {
-        for (uint32_t i = 0; i < legs_of(trial->path); i++)
-            queue_once(trial, &trial->legs[i], sample, i == 0 ? skipped : 0);
-    }
+    for (uint32_t copy = 0; copy < copies; copy++)
+        queue_legs(trial, sample, skipped);
     mark_movers(trial, MARK_END);
     for (uint32_t i = 0; i < movers_of(trial); i++)
         sweeper_release(trial->legs[i].mover);

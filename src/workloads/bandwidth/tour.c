@@ -9,6 +9,8 @@
 /* Long enough to dwarf the markers' own time. */
 #define SAMPLE_SECONDS 4e-3
 #define SAMPLE_SECONDS_OF_A_CURVE 1e-3
+/* A host can step between two speeds every 10 to 20 ms. A short sample sees only one of them. */
+#define SAMPLE_SECONDS_OF_PINNED 15e-3
 /* And the time by which workers miss each other's start. */
 #define SAMPLE_SECONDS_TOGETHER 40e-3
 
@@ -48,19 +50,27 @@ static void lay_legs(struct tour *tour, struct path path, struct leg *legs)
     legs[1] = inward;
 }
 
+static double sample_seconds_of(const struct transfer_plan *plan, struct path path)
+{
+    if (plan->stage == STAGE_TOGETHER)
+        return SAMPLE_SECONDS_TOGETHER;
+    if (route_of(path) != ROUTE_HOST_LINK)
+        return SAMPLE_SECONDS;
+    if (plan->sizes > 1)
+        return SAMPLE_SECONDS_OF_A_CURVE;
+    return path.memory == MEMORY_PINNED && !goes_both_ways(path) ? SAMPLE_SECONDS_OF_PINNED
+                                                                 : SAMPLE_SECONDS;
+}
+
 static struct trial trial_of(struct tour *tour, struct path path)
 {
     const struct transfer_plan *plan = &tour->plan;
-    const bool is_together = plan->stage == STAGE_TOGETHER;
-    const bool is_hurried = plan->sizes > 1 && route_of(path) == ROUTE_HOST_LINK;
     struct trial trial = {
         .path = path,
         .bytes = transfer_plan_largest(plan, path),
         .samples = plan->samples,
-        .sample_seconds = is_together  ? SAMPLE_SECONDS_TOGETHER
-                          : is_hurried ? SAMPLE_SECONDS_OF_A_CURVE
-                                       : SAMPLE_SECONDS,
-        .meets_others = is_together,
+        .sample_seconds = sample_seconds_of(plan, path),
+        .meets_others = plan->stage == STAGE_TOGETHER,
         .saboteur = &tour->saboteur,
     };
     lay_legs(tour, path, trial.legs);
