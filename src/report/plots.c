@@ -9,7 +9,8 @@
 enum {
     COLUMNS = 19,
     ROWS = 4,
-    LABEL_COLUMNS = 6,
+    /* A space, four digits of watts, and the axis. */
+    LABEL_COLUMNS = 7,
     FEWEST_POINTS = 5,
 };
 
@@ -108,7 +109,7 @@ static void print_row_of_plots(FILE *out, const struct plot *plots, size_t count
     int length = (int)strlen(line);
     while (length > 0 && line[length - 1] == ' ')
         length--;
-    fprintf(out, "    %.*s\n", length, line);
+    fprintf(out, "  %.*s\n", length, line);
 }
 
 void print_plots(FILE *out, const json_t *series)

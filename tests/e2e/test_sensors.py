@@ -120,6 +120,11 @@ class Sensors(unittest.TestCase):
         )
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
 
+    def test_a_kilowatt_keeps_clear_of_the_plot_beside_it(self):
+        machine = Machine({**GPU, "power_w": 1000, "power_limit_w": 1000})
+        text = machine.run("monitor", "--duration", 0.3, "--interval", "10ms").expect(PASS).out
+        self.assertRegex(text, r"80 \|.{19} 1000 \|")
+
     def test_a_missing_sensor_is_null_and_spares_the_others(self):
         gpus = [{**GPU, "fail": {call: {"status": 3}}} for call in SENSOR_CALLS]
         run = Machine(*gpus).burn(*SEVERAL_SAMPLES).expect(PASS)

@@ -34,12 +34,12 @@ TEST(a_plot_follows_the_readings_and_shows_their_gaps)
     assert_says(
         ROW("") ", \"telemetry\": [{\"device\": \"0\", \"time_s\": [0, 3, 6, 9, 12, 15, 19],"
                 "\"power_w\": [0, 100, 150, null, 400, 200, 200]}]",
-        "          power, W\n"
-        "     400 |            :::\n"
-        "         |            :::\n"
-        "         |      ...   :::::::\n"
-        "       0 |___::::::   :::::::\n"
-        "          0               19s\n");
+        "         power, W\n"
+        "    400 |            :::\n"
+        "        |            :::\n"
+        "        |      ...   :::::::\n"
+        "      0 |___::::::   :::::::\n"
+        "         0               19s\n");
 }
 
 int test_summary(void)
