@@ -1,5 +1,6 @@
 """balance on the first visible GPU, and on shares of it."""
 
+import shutil
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from harness import BUILD, FAIL, PASS, run, run_json
 
 SHARES = "0@66%,0@33%"
 EXAMPLE = BUILD / "examples" / "feed_whichever_is_idle"
+CHECKPOINT = Path(__file__).parents[1] / "e2e" / "checkpoints" / "fold-5.v1"
 
 
 def balance(devices, *arguments):
@@ -52,6 +54,13 @@ class Balance(unittest.TestCase):
             for each, status in zip(runs, (PASS, FAIL, PASS)):
                 self.assertTrue(metrics(each.expect(status))[-1]["known_answer_verified"])
             self.assertEqual(folded.read_bytes(), enumerated.read_bytes())
+
+    def test_a_checkpoint_that_the_cpu_began_is_finished(self):
+        with tempfile.TemporaryDirectory() as folder:
+            checkpoint = shutil.copy(CHECKPOINT, folder)
+            job = metrics(life("0", "--grid", 5, "--checkpoint", checkpoint).expect(PASS))[-1]
+            self.assertTrue(job["items"] > 0 and job["items_resumed"] > 0, job)
+            self.assertTrue(job["known_answer_verified"])
 
     @unittest.skipUnless(EXAMPLE.exists(), "the examples were not built")
     def test_a_programs_own_launches_run_in_the_streams(self):

@@ -23,6 +23,16 @@ class Bench(unittest.TestCase):
                     limit = 1e-5 if row["params"]["dtype"] == "fp32" else 2e-14
                     self.assertLess(row["metrics"]["max_error"], limit, row["params"])
 
+    def test_data_that_fit_in_the_cache_are_slower_once_it_is_emptied(self):
+        count = ("--min-particle-number", 2**17, "--max-particle-number", 2**17)
+        hot, cold = (
+            timed(run_json("bench", "--device", 0, "--enable-kernel", "drift", "--variant", "cuda",
+                           *count, "--cache", state).expect(PASS))[0]["metrics"]
+            for state in ("hot", "cold")
+        )
+        self.assertTrue(hot["fits_in_cache"])
+        self.assertGreater(cold["median_s"], hot["median_s"])
+
     def test_a_flipped_bit_costs_that_variant_its_timing(self):
         run = run_json("bench", *BRIEF, "--enable-kernel", "force", "--min-particle-number", 5000,
                        "--max-particle-number", 5000, "--inject", "flip").expect(FAIL)

@@ -36,6 +36,18 @@ class Shares(unittest.TestCase):
         self.assertEqual([len(row["faulty_units"]) for row in rows], [0, 1])
         self.assertEqual(rows[0]["verdict"], "PASS")
 
+    def test_a_share_tests_memory_and_times_kernels(self):
+        memtest = run_json("memtest", "--device", "0@25%", "--mem", "1GiB").expect(PASS)
+        self.assertEqual(memtest.metrics["bytes_tested"], 2**30)
+        rates = [
+            row["metrics"]["tflops"]
+            for device in ("0@25%", "0@50%")
+            for row in run_json("bench", "--device", device, "--enable-kernel", "fma",
+                                "--dtype", "fp32").expect(PASS).document["results"]
+            if row["params"].get("kernel") == "fma"
+        ]
+        self.assertAlmostEqual(rates[1] / rates[0], 2, delta=0.4)
+
     @unittest.skipUnless(EXAMPLE.exists(), "the examples were not built")
     def test_a_programs_own_launches_stay_in_their_share(self):
         out = run(4, program=EXAMPLE).expect(PASS).out
