@@ -58,20 +58,12 @@ static bool is_own_option(const struct invocation *invocation, const char *name)
 }
 
 /* `report --html *.json` would take the first result for the page's name. */
-static bool holds_a_run(const char *path)
-{
-    json_t *saved =
-        output_file_is_stream(path) ? NULL : saved_result_load(path, &(struct problem){0});
-    const bool holds = saved && strcmp(text_at(saved, "command"), "report") != 0;
-    json_decref(saved);
-    return holds;
-}
-
 static bool spares_results(struct result_file file, struct problem *problem)
 {
     if (!*file.path || strcmp(file.path, "-") == 0)
         return true;
-    bool replaces = holds_a_run(file.path);
+    bool replaces =
+        saved_result_would_be_lost(file.path, strcmp(file.option, "json") == 0 ? "report" : NULL);
     for (size_t i = 0; i < inputs.count; i++)
         replaces |= output_files_clash(file.path, inputs.paths[i]);
     return !replaces ||

@@ -24,12 +24,12 @@ json_t *document_new(const char *command)
     struct tm utc;
     char started[32];
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    return json_pack("{s:i, s:s, s:s, s:s, s:s, s:{s:o, s:o, s:o}, s:n, s:[], s:[], s:[], s:[]}",
-                     "schema", DOCUMENT_SCHEMA, "version", KILN_VERSION, "command", command,
-                     "verdict", kiln_verdict_name(KILN_INCOMPLETE), "started", started, "host",
-                     "name", json_text(host.nodename), "kernel", json_text(host.release), "machine",
-                     json_text(host.machine), "injected", "devices", "results", "findings",
-                     "telemetry");
+    return json_pack(
+        "{s:i, s:s, s:s, s:s, s:s, s:{s:o, s:o, s:o, s:n}, s:n, s:[], s:[], s:[], s:[]}", "schema",
+        DOCUMENT_SCHEMA, "version", KILN_VERSION, "command", command, "verdict",
+        kiln_verdict_name(KILN_INCOMPLETE), "started", started, "host", "name",
+        json_text(host.nodename), "kernel", json_text(host.release), "machine",
+        json_text(host.machine), "gpus", "injected", "devices", "results", "findings", "telemetry");
 }
 
 json_t *finding_new(enum severity severity, const char *device, const struct problem *problem)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/output_file.h"
 #include "kiln.h"
 
 #define COPY_AGAIN "Copy the file again, or repeat the run."
@@ -113,6 +114,22 @@ json_t *saved_result_load(const char *path, struct problem *problem)
     json_decref(outline);
     text_file_free(&file);
     return document;
+}
+
+bool saved_result_would_be_lost(const char *path, const char *replaceable)
+{
+    static const struct sieve HEADING[] = {SAVED_HEADING, {0}};
+    if (output_file_is_stream(path))
+        return false;
+    struct text_file file = {0};
+    struct problem problem = {0};
+    json_t *document = saved_result_skim(&file, path, HEADING, &problem);
+    const bool is_one = document ? !replaceable || !says(document, "command", replaceable)
+                                 : strcmp(problem.code, "foreign-file") != 0 && file.text &&
+                                       strstr(file.text, "\"schema\"");
+    json_decref(document);
+    text_file_free(&file);
+    return is_one;
 }
 
 kiln_result *kiln_result_load(const char *path, char *message, size_t size)

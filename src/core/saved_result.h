@@ -22,3 +22,7 @@ json_t *saved_result_load(const char *path, struct problem *problem);
 /* The same for only the keys in `sieve`, which begins with SAVED_HEADING. It reads into `file`. */
 json_t *saved_result_skim(struct text_file *file, const char *path, const struct sieve *sieve,
                           struct problem *problem);
+
+/* Whether writing over this file would lose a result, even one that cannot be read. One of the
+ * command `replaceable` does not count; that may be NULL. */
+bool saved_result_would_be_lost(const char *path, const char *replaceable);

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define CODE_CORRUPT_TRANSFER "corrupt-transfer"
+#define CODE_CORRUPT_PEER_COPY "corrupt-peer-copy"
+
 enum direction {
     DIRECTION_H2D,
     DIRECTION_D2H,

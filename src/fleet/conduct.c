@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* A fault that took hours to show is not disproved in a minute. */
-#define LEAST_PART_OF_A_FAILED_RUN 0.5
-
 void conduct_add_pass(struct conduct *conduct, const struct saved_run *run)
 {
     size_t kind = 0;

@@ -37,7 +37,7 @@ void kiln_fleet_free(kiln_fleet *fleet)
         free(fleet->paths[i]);
     for (size_t i = 0; i < FLEET_OUTPUTS; i++)
         free(fleet->settings.outputs[i]);
-    json_decref(fleet->settings.expected.hosts.names);
+    host_list_free(&fleet->settings.expected.hosts);
     free((void *)fleet->paths);
     free(fleet);
 }
@@ -85,24 +85,19 @@ static bool has_an_input(const kiln_fleet *fleet, struct problem *problem)
     return problem_usage(problem, "Cannot read %.300s: %s.", fleet->paths[0], strerror(errno));
 }
 
-/* `compare --json results/node*.json` would otherwise cost the first node's result. */
-static bool holds_a_run(const char *path)
+static bool is_a_host_file(const struct host_list *hosts, const char *path)
 {
-    static const struct sieve HEADING[] = {SAVED_HEADING, {0}};
-    if (output_file_is_stream(path))
-        return false;
-    struct text_file file = {0};
-    struct problem problem = {0};
-    json_t *document = saved_result_skim(&file, path, HEADING, &problem);
-    const bool holds_one = document ? strcmp(text_in(document, "command"), "compare") != 0
-                                    : strcmp(problem.code, "newer-schema") == 0;
-    json_decref(document);
-    text_file_free(&file);
-    return holds_one;
+    for (size_t i = 0; i < json_array_size(hosts->files); i++) {
+        if (!output_file_is_stream(path) &&
+            output_files_clash(path, json_string_value(json_array_get(hosts->files, i))))
+            return true;
+    }
+    return false;
 }
 
-static bool probe_outputs(char *const *outputs, struct problem *problem)
+static bool probe_outputs(const struct fleet_settings *settings, struct problem *problem)
 {
+    char *const *outputs = settings->outputs;
     for (size_t i = 0; i < FLEET_OUTPUTS; i++) {
         const char *option = FLEET_OPTIONS[i].name;
         if (!outputs[i])
@@ -110,10 +105,15 @@ static bool probe_outputs(char *const *outputs, struct problem *problem)
         const int error = output_file_probe(outputs[i]);
         if (error)
             return problem_usage(problem, CANNOT_WRITE, option, outputs[i], strerror(error));
-        if (holds_a_run(outputs[i]))
-            return problem_usage(problem,
-                                 "--%s: %.300s holds the result of a run. Name another file.",
-                                 option, outputs[i]);
+        /* `compare --json results/node*.json` would cost the first node's result. */
+        const char *held =
+            saved_result_would_be_lost(outputs[i], i == FLEET_JSON ? "compare" : NULL)
+                ? "a saved result"
+            : is_a_host_file(&settings->expected.hosts, outputs[i]) ? "the expected hosts"
+                                                                    : NULL;
+        if (held)
+            return problem_usage(problem, "--%s: %.300s holds %s. Name another file.", option,
+                                 outputs[i], held);
         for (size_t other = 0; other < i; other++) {
             if (outputs[other] && output_files_clash(outputs[other], outputs[i]))
                 return problem_usage(problem,
@@ -129,25 +129,38 @@ static char *compare_json(const json_t *document)
     return kiln_result_json(&(kiln_result){(json_t *)document});
 }
 
-static void write_outputs(char *const *outputs, const kiln_result *result)
+/* A reader that went away has had all that it wanted, so that is no error. */
+static int write_output(enum fleet_output output, const char *path, const json_t *document)
 {
     static char *(*const RENDERERS[])(const json_t *document) = {[FLEET_CSV] = compare_csv,
                                                                  [FLEET_HTML] = compare_html,
                                                                  [FLEET_JUNIT] = compare_junit,
                                                                  [FLEET_JSON] = compare_json};
+    char *text = RENDERERS[output](document);
+    const int error = text ? output_file_write(path, text) : ENOMEM;
+    free(text);
+    return error == EPIPE ? 0 : error;
+}
+
+static void write_outputs(char *const *outputs, json_t *document)
+{
+    int errors[FLEET_OUTPUTS] = {0};
+    enum fleet_output last_failure = 0;
     for (enum fleet_output i = 0; i < FLEET_OUTPUTS; i++) {
-        if (!outputs[i])
+        errors[i] = outputs[i] ? write_output(i, outputs[i], document) : 0;
+        if (!errors[i])
             continue;
-        char *text = RENDERERS[i](result->document);
-        const int error = text ? output_file_write(outputs[i], text) : ENOMEM;
-        free(text);
-        /* A reader that went away has had all that it wanted. */
-        if (error == 0 || error == EPIPE)
-            continue;
+        last_failure = i;
         struct problem problem;
         problem_set(&problem, KILN_ERROR, "cannot-save", CANNOT_WRITE, FLEET_OPTIONS[i].name,
-                    outputs[i], strerror(error));
-        fleet_report(result->document, (struct subject){0}, &problem);
+                    outputs[i], strerror(errors[i]));
+        fleet_report(document, (struct subject){0}, &problem);
+    }
+    /* Those that came before it lack its finding, and may lack its verdict. */
+    for (enum fleet_output i = 0; i < last_failure; i++) {
+        if (outputs[i] && !errors[i] && strcmp(outputs[i], "-") != 0 &&
+            !output_file_is_stream(outputs[i]))
+            write_output(i, outputs[i], document);
     }
 }
 
@@ -157,7 +170,7 @@ kiln_verdict kiln_fleet_compare(kiln_fleet *fleet, kiln_result **result)
     *refusal = (struct problem){0};
     if (result)
         *result = NULL;
-    if (!has_an_input(fleet, refusal) || !probe_outputs(fleet->settings.outputs, refusal))
+    if (!has_an_input(fleet, refusal) || !probe_outputs(&fleet->settings, refusal))
         return refusal->verdict;
     kiln_result *made = malloc(sizeof *made);
     if (!made) {
@@ -168,7 +181,7 @@ kiln_verdict kiln_fleet_compare(kiln_fleet *fleet, kiln_result **result)
         comparison_make(fleet->paths, &fleet->settings.expected, &fleet->stop, refusal);
     fleet->stop = false;
     if (made->document)
-        write_outputs(fleet->settings.outputs, made);
+        write_outputs(fleet->settings.outputs, made->document);
     const kiln_verdict verdict = made->document ? verdict_of(made->document) : refusal->verdict;
     if (result && made->document)
         *result = made;

@@ -53,12 +53,17 @@ static bool take_text(struct host_names *names, const char *text, const char *pa
                         problem_usage(problem, "'%.200s' names no host.", path ? path : text));
 }
 
+static const char *path_in(const char *value)
+{
+    return strcmp(value, "-") == 0 ? "/dev/stdin"
+           : value[0] == '@'       ? value + 1
+           : names_a_file(value)   ? value
+                                   : NULL;
+}
+
 static bool take_names(struct host_names *names, const char *value, struct problem *problem)
 {
-    const char *path = strcmp(value, "-") == 0 ? "/dev/stdin"
-                       : value[0] == '@'       ? value + 1
-                       : names_a_file(value)   ? value
-                                               : NULL;
+    const char *path = path_in(value);
     if (!path)
         return take_text(names, value, NULL, problem);
     struct text_file file = {0};
@@ -89,7 +94,16 @@ bool host_list_add(struct host_list *list, const char *value, struct problem *pr
         json_object_update_new(list->names, names.found);
     else
         list->names = names.found;
+    list->files = list->files ? list->files : json_array();
+    if (path_in(value))
+        json_array_append_new(list->files, json_string_nocheck(path_in(value)));
     return true;
+}
+
+void host_list_free(struct host_list *list)
+{
+    json_decref(list->names);
+    json_decref(list->files);
 }
 
 static struct host_key without_domain(const char *key)

@@ -11,11 +11,14 @@ enum {
 struct host_list {
     uint64_t count; /* if a number was given */
     json_t *names;  /* from host_key() to the name as it was typed */
+    json_t *files;  /* an array of the paths that they came from, or NULL */
 };
 
 /* Takes a number, names with ranges, or the path of a file of them. On false the list is as it was.
  */
 bool host_list_add(struct host_list *list, const char *value, struct problem *problem);
+
+void host_list_free(struct host_list *list);
 
 struct host_key {
     char text[256];

@@ -1,10 +1,12 @@
 /* What is amiss with a host as a whole, and which hosts are missing. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "core/transfers.h"
 #include "fleet/conduct.h"
 
 /* The ranks of one job start within this time. That one passed says nothing of another's GPU. */
@@ -47,9 +49,13 @@ static bool tells_of_an_untested_gpu(const json_t *finding)
 /* A card that has left the bus for good is no longer missed by a run. */
 static bool could_mend(const struct saved_run *pass, struct blemish blemish)
 {
+    const json_t *cause = blemish.outcome->cause;
+    const bool is_of_a_path = says(cause, "code", CODE_CORRUPT_PEER_COPY);
     const bool lacked_a_card =
-        blemish.outcome->verdict == KILN_FAIL || tells_of_an_untested_gpu(blemish.outcome->cause);
-    return pass->start >= blemish.run->start + LEAST_SECONDS_TO_A_NEW_JOB &&
+        (blemish.outcome->verdict == KILN_FAIL && !is_of_a_path) || tells_of_an_untested_gpu(cause);
+    /* A check copies over only some of the paths. */
+    return (!is_of_a_path || strcmp(pass->command, blemish.run->command) == 0) &&
+           pass->start >= blemish.run->start + LEAST_SECONDS_TO_A_NEW_JOB &&
            pass->sighting_count >= blemish.run->sighting_count + lacked_a_card;
 }
 
@@ -76,28 +82,51 @@ static void judge_runs(json_t *document, const struct host *host)
     fleet_report(document, (struct subject){.host = host, .path = last->path}, &problem);
 }
 
-/* An old PASS must not stand for a card that has vanished since. A run of only a few of the cards
- * is taken for a second test of those. */
-static void find_absent_cards(json_t *document, const struct host *host, size_t gpus)
+static double gpus_in(const struct saved_run *run)
 {
-    size_t place = host->run_count;
-    while (place > 0 && 2 * host->runs[place - 1]->sighting_count < gpus)
-        place--;
-    if (place == 0 || host->is_ambiguous)
-        return;
-    const struct saved_run *run = host->runs[place - 1];
-    for (size_t i = 0; i < host->card_count; i++) {
-        const struct fleet_card *card = &host->cards[i];
-        if (card->successor || !card_is_whole(card) ||
-            card->last->run->start + LEAST_SECONDS_TO_A_NEW_JOB > run->start)
+    size_t count = 0;
+    for (size_t i = 0; i < run->sighting_count; i++)
+        count += says(run->sightings[i].device, "kind", "gpu");
+    return (double)count;
+}
+
+static double gpus_in_sight(const struct saved_run *run)
+{
+    return isnan(run->host_gpus) ? gpus_in(run) : run->host_gpus;
+}
+
+/* An old PASS must not stand for a card that has vanished since. But a job sees only the GPUs that
+ * it was given, so a run that saw half of them or fewer may be a second test of those. */
+static void look_for_card(struct comparison *comparison, const struct fleet_card *card, size_t gpus)
+{
+    const struct saved_run *own = card->last->run;
+    const struct saved_run *without = NULL;
+    kiln_verdict verdict = KILN_PASS;
+    for (size_t i = card->host->run_count; i-- > 0 && verdict == KILN_PASS;) {
+        const struct saved_run *run = card->host->runs[i];
+        const double seen = gpus_in_sight(run);
+        const bool saw_fewer = seen < gpus_in_sight(own);
+        if (run->start < own->start + LEAST_SECONDS_TO_A_NEW_JOB ||
+            (!saw_fewer && seen > gpus_in(run)))
+            break;
+        const bool saw_most = 2 * seen > (double)gpus;
+        const bool has_looked = seen > 0 || !isnan(run->host_gpus);
+        if (!has_looked || !(saw_most || saw_fewer))
             continue;
-        struct problem problem;
-        problem_set(&problem, 2 * run->sighting_count > gpus ? KILN_INCOMPLETE : KILN_PASS,
-                    "card-absent", "It was not in the host's %s.", run_name(run).text);
-        problem_advise(&problem, "See whether it has left the bus. If it was taken out, leave its "
-                                 "old results out.");
-        fleet_warn(document, (struct subject){.card = card, .path = run->path}, &problem);
+        if (saw_most || seen == 0 || seen < (double)comparison->expected->gpus)
+            verdict = KILN_INCOMPLETE;
+        without = verdict != KILN_PASS || !without ? run : without;
     }
+    if (!without)
+        return;
+    struct problem problem;
+    problem_set(&problem, verdict, "card-absent", "The host's %s did not see it.",
+                run_name(without).text);
+    problem_advise(&problem,
+                   "See whether it has left the bus, and test the whole host again. If it "
+                   "was taken out, leave its old results out.");
+    fleet_warn(comparison->document, (struct subject){.card = card, .path = without->path},
+               &problem);
 }
 
 static const struct group *group_of_gpus(const struct host *host)
@@ -184,7 +213,10 @@ static void judge_host(struct comparison *comparison, const struct host *host)
     const size_t gpus = count_gpus(host);
     json_object_set_new(host->entry, "gpus", json_integer((json_int_t)gpus));
     judge_runs(document, host);
-    find_absent_cards(document, host, gpus);
+    for (size_t i = 0; !host->is_ambiguous && i < host->card_count; i++) {
+        if (!host->cards[i].successor && card_is_whole(&host->cards[i]))
+            look_for_card(comparison, &host->cards[i], gpus);
+    }
     struct problem problem;
     if (gpus < comparison->expected->gpus && host->entry) {
         problem_set(&problem, KILN_INCOMPLETE, "too-few-gpus",

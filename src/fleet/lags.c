@@ -36,6 +36,8 @@ static void weigh(struct lags *all, const struct card_reading *reading)
         note_lag(excused ? excused : &all->behind_itself, reading, true);
     if (reading->figure->is_decisive && !isnan(reading->ranking->median))
         note_lag(&all->lowest, reading, false);
+    if (reading->longer)
+        all->slow_for_longer = reading;
 }
 
 struct lags lags_of(const struct fleet_card *card)
@@ -149,9 +151,25 @@ static void report_excused(json_t *document, const struct lags *all)
     }
 }
 
+static void report_longer_run(json_t *document, const struct card_reading *reading)
+{
+    if (!reading)
+        return;
+    const struct saved_run *run = reading->longer->run;
+    struct problem problem;
+    problem_set(
+        &problem, KILN_PASS, "slow-earlier",
+        "In its %s, its %s was %.1f%% below the median. Only a much shorter run came since.",
+        run_name(run).text, json_string_value(reading->ranking->name),
+        -percent_from(reading->longer_value, reading->ranking->median));
+    problem_advise(&problem, "A card may slow down only once it is hot. Repeat the long run.");
+    fleet_warn(document, (struct subject){.card = reading->card, .path = run->path}, &problem);
+}
+
 void lags_report(json_t *document, const struct lags *all, struct reasons *reasons)
 {
     report_outlier(document, &all->behind_group, reasons);
     report_outlier(document, &all->behind_itself, reasons);
     report_excused(document, all);
+    report_longer_run(document, all->slow_for_longer);
 }

@@ -13,8 +13,9 @@ struct laggard {
 
 struct lags {
     struct laggard behind_group, behind_itself;
-    struct laggard in_company, indecisive; /* which are no evidence against the card */
-    struct laggard lowest;                 /* in its group, whether it lags or not */
+    struct laggard in_company, indecisive;      /* which are no evidence against the card */
+    struct laggard lowest;                      /* in its group, whether it lags or not */
+    const struct card_reading *slow_for_longer; /* or NULL */
 };
 
 /* Why a card is to be pulled. */

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "core/speeds.h"
+#include "core/transfers.h"
+#include "fleet/peer_faults.h"
 
-/* Faults of cooling, power, seating and set-up, which a repair ends. Wrong data is not among them:
- * it comes and goes, so a later PASS proves nothing. Nor is a code of some later release. */
+/* Faults of cooling, power, seating and set-up, which a repair ends. Other wrong data than that
+ * between peers is not among them: it comes and goes, so a later PASS proves nothing. Nor is a code
+ * of some later release. */
 static const char *const MENDABLE[] = {
     "thermal-slowdown",
     "hardware-slowdown",
@@ -20,15 +23,21 @@ static const char *const MENDABLE[] = {
     "below-floor",
     "slower-than-neighbours",
     "slower-than-baseline",
+    CODE_CORRUPT_PEER_COPY,
+    NULL,
 };
 
-static bool is_lasting(const json_t *finding)
+/* No injected fault gives these. */
+static const char *const TOLD_BY_THE_CARD[] = {
+    "gpu-lost",     "hardware-xid",     "ecc-uncorrectable", "ecc-error",
+    "remap-failed", "thermal-slowdown", "hardware-slowdown", NULL,
+};
+
+static bool is_among(const json_t *finding, const char *const *codes)
 {
-    for (size_t i = 0; i < COUNT_OF(MENDABLE); i++) {
-        if (says(finding, "code", MENDABLE[i]))
-            return false;
-    }
-    return true;
+    while (*codes && !says(finding, "code", *codes))
+        codes++;
+    return *codes != NULL;
 }
 
 static bool tells_of_a_stop(const json_t *finding)
@@ -48,7 +57,7 @@ enum gravity {
 static enum gravity gravity_of(const json_t *finding)
 {
     if (says(finding, "severity", "fail"))
-        return is_lasting(finding) ? A_LASTING_FAILURE : A_FAILURE;
+        return is_among(finding, MENDABLE) ? A_FAILURE : A_LASTING_FAILURE;
     return says(finding, "severity", "error")     ? AN_ERROR
            : tells_of_a_stop(finding)             ? A_STOP
            : says(finding, "severity", "warning") ? A_WARNING
@@ -81,15 +90,36 @@ struct sighting *sighting_named(const struct saved_run *run, const json_t *place
     return place ? &run->sightings[json_integer_value(place)] : NULL;
 }
 
-static void doubt(struct outcome *outcome, const json_t *row)
+static void doubt(struct outcome *outcome, const struct problem *problem)
+{
+    json_t *finding = finding_of(NULL, problem);
+    charge(outcome, finding);
+    json_decref(finding);
+    worsen(outcome, problem->verdict);
+}
+
+static void doubt_rate(struct outcome *outcome, const json_t *row)
 {
     struct problem problem;
     problem_set(&problem, KILN_INCOMPLETE, "no-rate", "Its %.20s passed without a rate above 0.",
                 text_in(row, "test"));
-    json_t *finding = finding_of(NULL, &problem);
-    charge(outcome, finding);
-    json_decref(finding);
-    worsen(outcome, problem.verdict);
+    doubt(outcome, &problem);
+}
+
+static void doubt_path_end(struct outcome *outcome)
+{
+    struct problem problem;
+    problem_set(&problem, KILN_INCOMPLETE, "end-of-a-bad-path",
+                "It is at one end of a path between GPUs that carried wrong data.");
+    problem_advise(&problem, "Run the test again once that path is mended.");
+    doubt(outcome, &problem);
+}
+
+/* A run fails the sender for a bad path, but here that is traced. Any other fault of the card has a
+ * finding. */
+static kiln_verdict but_for_peers(const struct sighting *sighting, kiln_verdict verdict)
+{
+    return sighting->ends_a_bad_path && verdict == KILN_FAIL ? KILN_INCOMPLETE : verdict;
 }
 
 /* Gives the id of the device that a fault was planted on, or "". */
@@ -107,16 +137,17 @@ static const char *take_rows(struct saved_run *run, const json_t *document, cons
         if (!sighting)
             continue;
         sighting->outcome.is_known |= !says(row, "test", "monitor");
-        worsen(&sighting->outcome, verdict_of(row));
+        const kiln_verdict verdict = verdict_of(row);
+        const bool is_of_peers = verdict == KILN_FAIL && text_is(row, "params.stage", "peers");
+        worsen(&sighting->outcome, is_of_peers ? but_for_peers(sighting, verdict) : verdict);
         if (speed_is_missing(row))
-            doubt(&sighting->outcome, row);
+            doubt_rate(&sighting->outcome, row);
     }
     return target;
 }
 
-static void take_finding(struct saved_run *run, json_t *finding, const json_t *places)
+static void take_finding(struct saved_run *run, json_t *finding, struct sighting *sighting)
 {
-    struct sighting *sighting = sighting_named(run, places, text_in(finding, "device"));
     if (sighting && gravity_of(finding) == A_WARNING) {
         sighting->warnings = sighting->warnings ? sighting->warnings : json_object();
         json_object_set(sighting->warnings, text_in(finding, "code"), json_true());
@@ -154,6 +185,18 @@ static void settle(struct outcome *outcome, bool counts)
     outcome->is_lasting = outcome->verdict == KILN_FAIL && gravity_of(outcome->cause) != A_FAILURE;
 }
 
+static void keep_true_faults(struct sighting *sighting, const json_t *document)
+{
+    settle(&sighting->outcome, false);
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_object_get(document, "findings"), index, finding) {
+        if (says(finding, "device", text_in(sighting->device, "id")) &&
+            is_among(finding, TOLD_BY_THE_CARD))
+            charge(&sighting->outcome, finding);
+    }
+}
+
 /* Shares have the id of their device before an @. */
 static bool are_of_one_card(const char *id, const char *other)
 {
@@ -166,15 +209,21 @@ void outcomes_find(struct saved_run *run, const json_t *document, const json_t *
     run->is_injected = is_injected(document);
     run->is_test = strcmp(run->command, "info") != 0 && strcmp(run->command, "monitor") != 0 &&
                    !text_is(document, "results.0.test", "share-program");
+    struct sighting *common_end = peer_faults_trace(run, document, places);
     const char *target = take_rows(run, document, places);
     size_t index;
     json_t *finding;
     json_array_foreach (json_object_get(document, "findings"), index, finding)
-        take_finding(run, finding, places);
-    for (size_t i = 0; i < run->sighting_count; i++) {
-        const json_t *device = run->sightings[i].device;
-        if (*text_in(device, "verdict"))
-            worsen(&run->sightings[i].outcome, verdict_of(device));
+        take_finding(run, finding,
+                     says(finding, "code", CODE_CORRUPT_PEER_COPY)
+                         ? common_end
+                         : sighting_named(run, places, text_in(finding, "device")));
+    for (struct sighting *each = run->sightings; each < run->sightings + run->sighting_count;
+         each++) {
+        if (*text_in(each->device, "verdict"))
+            worsen(&each->outcome, but_for_peers(each, verdict_of(each->device)));
+        if (each->ends_a_bad_path)
+            doubt_path_end(&each->outcome);
     }
     take_remainder(run, verdict_of(document));
 
@@ -185,9 +234,10 @@ void outcomes_find(struct saved_run *run, const json_t *document, const json_t *
         const bool is_planted =
             run->is_injected &&
             (!knows_target || are_of_one_card(text_in(each->device, "id"), target));
-        settle(&each->outcome, each->outcome.verdict == KILN_FAIL
-                                   ? !is_planted
-                                   : run->is_test && !run->is_injected);
+        if (is_planted)
+            keep_true_faults(each, document);
+        settle(&each->outcome,
+               each->outcome.verdict == KILN_FAIL || (run->is_test && !run->is_injected));
     }
     const bool has_lost_a_card = says(run->outcome.cause, "code", "gpu-lost");
     settle(&run->outcome,

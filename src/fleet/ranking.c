@@ -116,6 +116,12 @@ static struct card_reading reading_of(struct builder *builder, const struct sour
             builder->values[earlier++] = each->figure->value;
             reading.before = each->sighting;
         }
+        if (now.sighting->run->seconds <
+                LEAST_PART_OF_A_FAILED_RUN * each->sighting->run->seconds &&
+            each->figure->is_decisive && !each->figure->crosses_a_link) {
+            reading.longer = each->sighting;
+            reading.longer_value = each->figure->value;
+        }
     }
     if (earlier > 0)
         reading.earlier = sort_for_median(builder->values, earlier);
@@ -267,6 +273,8 @@ static void judge_ranking(struct builder *builder, struct ranking *ranking)
     for (struct card_reading *each = ranking->first; each; each = each->next) {
         each->lag = lags(builder, each, ranking->median) ? LAG_OF_CARD : LAG_NONE;
         each->has_slowed = lags(builder, each, each->earlier);
+        if (each->lag != LAG_NONE || !is_low(builder, each->longer_value, ranking->median))
+            each->longer = NULL;
     }
     if (crosses_a_link)
         excuse_slots(builder, ranking);

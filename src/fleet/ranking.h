@@ -39,6 +39,9 @@ struct card_reading {
     struct card_reading *next;     /* of its ranking */
     const struct sighting *before; /* the last earlier run that counts, or NULL */
     double earlier;                /* the median of those, or NaN */
+    /* Its latest figure in a run that was over twice as long, if that one was slow; or NULL. */
+    const struct sighting *longer;
+    double longer_value;
     enum lag lag;
     bool has_slowed;
 };

@@ -13,7 +13,7 @@
 
 #define KEEP(key) SIEVE(key, NULL)
 
-static const struct sieve HOST[] = {KEEP("name"), {0}};
+static const struct sieve HOST[] = {KEEP("name"), KEEP("gpus"), {0}};
 static const struct sieve DRIVER[] = {KEEP("version"), {0}};
 static const struct sieve DEVICE[] = {
     KEEP("id"),     KEEP("kind"),  KEEP("name"),     KEEP("uuid"),    KEEP("pci"),
@@ -55,13 +55,15 @@ int saved_run_order(const struct saved_run *one, const struct saved_run *other)
                                       : ORDER(one->seconds, other->seconds);
 }
 
-/* We write UTC. PowerShell rewrites a time with fractions and an offset. */
+/* We write UTC. PowerShell rewrites a time with fractions and an offset, and Python with a space.
+ * NaN if it is none of these. */
 static double seconds_since_epoch(const char *text)
 {
     struct tm time = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &time);
+    const char *rest = strptime(text, "%Y-%m-%d", &time);
+    rest = rest ? strptime(rest + (*rest == 'T'), " %H:%M:%S", &time) : NULL;
     if (!rest)
-        return 0;
+        return NAN;
     struct tm zone = {0};
     strptime(rest + strspn(rest, ".0123456789"), "%z", &zone);
     return (double)(timegm(&time) - zone.tm_gmtoff);
@@ -193,8 +195,13 @@ static bool digest(struct saved_run *run, const json_t *document, json_t *catalo
     if (run->heading && !*run->host_name)
         return problem_set(problem, KILN_ERROR, "damaged-file",
                            "%.300s is damaged: it does not name its host.", run->path);
-    run->host_key = strdup(host_key(run->host_name).text);
     run->start = seconds_since_epoch(text_in(run->heading, "started"));
+    if (run->heading && isnan(run->start))
+        return problem_set(problem, KILN_ERROR, "damaged-file",
+                           "%.300s is damaged: \"started\" is no time like 2026-03-02T09:15:00Z.",
+                           run->path);
+    run->host_key = strdup(host_key(run->host_name).text);
+    run->host_gpus = number_at(document, "host.gpus");
     run->seconds = fmax(number_at(document, "seconds"), 0);
 
     json_t *places = json_object();

@@ -3,6 +3,9 @@
 
 #include "core/saved_result.h"
 
+/* A fault that took hours to show is not disproved in a minute. */
+#define LEAST_PART_OF_A_FAILED_RUN 0.5
+
 enum {
     MOST_RUN_DEVICES = 1024
 };
@@ -29,7 +32,8 @@ struct sighting {
     json_t *device; /* with the keys that name it */
     uint64_t model;
     struct outcome outcome;
-    json_t *warnings; /* an object whose keys are their codes, or NULL */
+    bool ends_a_bad_path; /* between GPUs */
+    json_t *warnings;     /* an object whose keys are their codes, or NULL */
     struct figure *figures;
     size_t figure_count;
     char *identity; /* the census sets it */
@@ -41,7 +45,8 @@ struct saved_run {
     json_t *heading; /* command, started, host and driver. NULL if it was not read. */
     const char *command, *host_name;
     char *host_key;
-    double start, seconds; /* 0 where they are not known */
+    double start, seconds;
+    double host_gpus; /* all that it could see, tested or not; or NaN */
     bool is_injected, is_test;
     uint64_t fingerprint;   /* equal for copies of one result */
     struct outcome outcome; /* what no device of it accounts for */

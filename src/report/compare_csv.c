@@ -50,7 +50,9 @@ static void put_words(FILE *out, const json_t *words)
     char text[512] = "";
     for (size_t i = 0, length = 0; i < json_array_size(words); i++, length = strlen(text)) {
         const char *word = json_string_value(json_array_get(words, i));
-        snprintf(text + length, sizeof text - length, "%s%s", i ? " " : "", word ? word : "");
+        /* Cut short, it could end within a character. */
+        if (word && length + 1 + strlen(word) < sizeof text)
+            snprintf(text + length, sizeof text - length, "%s%s", i ? " " : "", word);
     }
     put_text(out, text);
 }

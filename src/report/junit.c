@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/transfers.h"
 #include "kiln.h"
 #include "report/compare.h"
 #include "report/html/markup.h"
@@ -32,8 +33,12 @@ struct test_case {
 static int fit_of(const json_t *finding, const json_t *row)
 {
     const bool is_of_copies = is_reading(row) || text_is(row, "test", "transfers");
+    const bool is_of_peers = text_is(row, "params.stage", "peers");
+    const char *code = is_of_peers ? CODE_CORRUPT_PEER_COPY : CODE_CORRUPT_TRANSFER;
+    const bool tells_of_copies = says(finding, "code", CODE_CORRUPT_TRANSFER) ||
+                                 says(finding, "code", CODE_CORRUPT_PEER_COPY);
     return 2 * text_is(finding, "dtype", text_at(row, "params.dtype")) +
-           (is_of_copies == text_is(finding, "code", "corrupt-transfer"));
+           (is_of_copies ? says(finding, "code", code) : !tells_of_copies);
 }
 
 /* The finding that is most likely to explain the verdict, or NULL. */

@@ -76,7 +76,7 @@ void print_peer_matrices(FILE *out, const json_t *document)
     size_t index;
     json_t *each;
     json_array_foreach (json_at(document, "devices"), index, each) {
-        if (strcmp(text_at(each, "kind"), "gpu") == 0)
+        if (text_is(each, "kind", "gpu") && *text_at(each, "id"))
             json_array_append(gpus, json_at(each, "id"));
     }
     json_array_foreach (kinds, index, each)

@@ -36,7 +36,8 @@ static void add_run(json_t *report, json_t *run, const char *path, bool is_alone
         add_problem(report, &problem);
         return;
     }
-    json_object_set_new(run, "file", json_text(path));
+    if (!*text_in(run, "file"))
+        json_object_set_new(run, "file", json_text(path));
     json_array_append(json_at(report, "runs"), run);
 }
 
@@ -47,6 +48,7 @@ static void add_file(json_t *report, const char *path, bool is_alone)
     if (!saved) {
         add_problem(report, &problem);
     } else if (!text_is(saved, "command", "report")) {
+        json_object_del(saved, "file");
         add_run(report, saved, path, is_alone);
     } else {
         json_array_extend(json_at(report, "findings"), json_at(saved, "findings"));

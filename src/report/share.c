@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "device/facts.h"
 #include "report/share.h"
 
 enum {
@@ -89,12 +90,13 @@ static char cell_of(const json_t *shares, json_int_t unit)
 
 static void print_map(FILE *out, const json_t *shares, const json_t *device)
 {
-    int count = (int)fmax(number_at(shares, "0.params.parent_units"), 0);
+    double count = fmax(number_at(shares, "0.params.parent_units"), 0);
     for (size_t position = 0; position < json_array_size(shares); position++) {
         const json_t *units = json_at(json_array_get(shares, position), "observed_units");
-        const int last = (int)json_integer_value(json_array_get(units, json_array_size(units) - 1));
-        count = last >= count ? last + 1 : count;
+        count =
+            fmax(count, json_number_value(json_array_get(units, json_array_size(units) - 1)) + 1);
     }
+    count = fmin(count, MOST_UNITS);
     fprintf(out, "\n  Where the work ran (. is unused, and ! was used by several):\n");
     for (int unit = 0; unit < count; unit++) {
         if (unit % MAP_COLUMNS == 0)

@@ -222,8 +222,12 @@ static void run_stages(struct run *run, struct problem *problem)
     if (*settings->check.baseline_path &&
         !(run->baseline = baseline_load(settings->check.baseline_path, problem)))
         return;
-    if (selection_needs_survey(settings) || settings->check.gpus > 0)
+    if (selection_needs_survey(settings) || settings->check.gpus > 0) {
         survey_take(&run->survey, settings, run->order->stop);
+        if (!*run->order->stop)
+            json_object_set_new(json_at(run->assembly.document, "host"), "gpus",
+                                json_integer(survey_count_gpus(&run->survey)));
+    }
     json_object_set_new(run->assembly.document, "driver", describe_driver(&run->survey));
     json_object_set_new(run->assembly.document, "seed", json_integer((json_int_t)settings->seed));
     if (*run->order->stop) {

@@ -102,3 +102,11 @@ void survey_end(struct survey *survey)
 {
     child_end(&survey->cuda_child, clock_now() + REAP_SECONDS / 3);
 }
+
+uint32_t survey_count_gpus(const struct survey *survey)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < survey->cards.count; i++)
+        count += !survey->cards.cards[i].lost;
+    return survey->cards.count > 0 ? count : survey->gpus.count;
+}

@@ -19,3 +19,6 @@ struct survey {
 /* The survey must be zeroed. Whatever goes wrong is left in gpus.problem. */
 void survey_take(struct survey *survey, const struct settings *settings, const atomic_bool *stop);
 void survey_end(struct survey *survey);
+
+/* The cards that are on the bus, as far as this process can tell. */
+uint32_t survey_count_gpus(const struct survey *survey);

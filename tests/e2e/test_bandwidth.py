@@ -182,7 +182,7 @@ class Peers(unittest.TestCase):
         self.assertEqual(verdicts(run), ["PASS", "FAIL", "PASS"])
         self.assertEqual(pairs(rows(run), "FAIL"), ["10"] * 4)
         self.assertEqual(len(pairs(rows(run))), 14)
-        self.assertEqual(set(codes(run)), {"corrupt-transfer"})
+        self.assertEqual(set(codes(run)), {"corrupt-peer-copy"})
         text = machine.run("bandwidth", *FEW, "--direction=p2p", "--method=engine").out
         self.assertRegex(text, r"\n +1 +FAIL +- +\d+\.\d\n")
 

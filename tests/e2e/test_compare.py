@@ -238,6 +238,11 @@ class OwnVerdicts(unittest.TestCase):
         run = compare(with_finding(planted, "wrong-result", gpu=2)).expect(FAIL)
         self.assertEqual(pulled(run), [("GPU-x-2", "failed-run")])
 
+    def test_what_the_card_tells_in_an_injected_run_counts(self):
+        planted = with_finding(node("x", 1.0, day=2, injected={"device": "0"}), "wrong-result")
+        run = compare(node("x", TFLOPS), with_finding(planted, "hardware-xid")).expect(FAIL)
+        self.assertEqual(only_finding(run, "failed-run")["cause"], "hardware-xid")
+
     def test_a_program_that_ran_on_a_share_clears_no_card(self):
         path = new_folder() / "run.json"
         harness.run("share", *CPU, "--parts", 1, "--json", path, "--", "true").expect(PASS)
@@ -346,7 +351,38 @@ class History(unittest.TestCase):
         before = node("x", *[TFLOPS] * 4)
         run = compare(before, node("x", *[TFLOPS] * 3, day=2)).expect(INCOMPLETE)
         self.assertEqual(only_finding(run, "card-absent")["place"], pci(3))
-        self.assertEqual(codes(compare(before, node("x", TFLOPS, day=2)).expect(PASS)), [])
+
+    def test_a_second_test_of_one_card_is_told_from_the_loss_of_the_others(self):
+        def after(*options, **host):
+            later = {**node("x", TFLOPS, day=2), "host": {"name": "x", **host}}
+            return compare(node("x", *[TFLOPS] * 4), later, options=options)
+        self.assertEqual(codes(after("--expect-gpus", 4, gpus=4).expect(PASS)), [])
+        self.assertEqual(len(after(gpus=1).expect(PASS).findings("card-absent")), 3)
+        after("--expect-gpus", 4, gpus=1).expect(INCOMPLETE)
+        after("--expect-gpus", 4).expect(INCOMPLETE)
+        after(gpus=3).expect(INCOMPLETE)
+        none_left = {**node("x", day=2), "host": {"name": "x", "gpus": 0}}
+        only_finding(compare(node("x", TFLOPS), none_left).expect(INCOMPLETE), "card-absent")
+
+    def test_jobs_that_were_each_given_one_card_make_a_host(self):
+        jobs = [node("x", TFLOPS, day=1 + gpu) for gpu in range(3)]
+        for gpu, job in enumerate(jobs):
+            job["devices"][0].update(uuid=f"GPU-{gpu}", pci=pci(gpu))
+        self.assertEqual(codes(compare(*jobs, options=("--expect-gpus", 3)).expect(PASS)), [])
+
+    def test_a_run_with_no_known_time_is_not_taken_for_the_oldest(self):
+        def failed(started):
+            later = with_finding(node("x", TFLOPS, started=started), "thermal-slowdown")
+            return compare(node("x", TFLOPS), later)
+        failed("2026-03-02 09:00:00+00:00").expect(FAIL)
+        only_finding(failed("03/02/2026 09:00:00").expect(INCOMPLETE), "damaged-file")
+
+    def test_a_short_run_does_not_hide_a_slow_soak(self):
+        def after(seconds):
+            soak = node("x", 500.0, seconds=28800)
+            return compare(soak, node("x", TFLOPS, day=2, seconds=seconds), *flat(3)).expect(PASS)
+        self.assertIn("25.4% below", only_finding(after(10), "slow-earlier")["message"])
+        self.assertEqual(codes(after(14400)), [])
 
     def test_a_file_for_each_rank_makes_one_host(self):
         whole = node("x", TFLOPS, TFLOPS, 100.0)
@@ -376,6 +412,36 @@ class History(unittest.TestCase):
         compare(*healthy(3, gpus=8), seven, options=("--expect-gpus", 7)).expect(PASS)
 
 
+@needs_kernels
+class BadPeerPaths(unittest.TestCase):
+    def copied(self, *losses, day=1):
+        """Each GPU loses what it writes to that peer."""
+        machine = Machine(*({} if peer is None else {"drops_writes_to": peer} for peer in losses))
+        run = machine.run("bandwidth", "--direction=p2p", "--method=engine", "--bytes", 5003,
+                          "--samples", 1, "--json", "-")
+        return {**run.document, "started": f"2026-03-0{day}T09:00:00Z", "seconds": 1}
+
+    def test_the_common_end_is_pulled_and_not_the_senders(self):
+        run = compare(self.copied(None, 0, 0, None)).expect(FAIL)
+        self.assertEqual(pulled(run), [(uuid(0), "failed-run")])
+        self.assertEqual([card["verdict"] for card in run.document["devices"]],
+                         ["FAIL", "INCOMPLETE", "INCOMPLETE", "PASS"])
+
+    def test_without_one_the_host_fails_until_it_is_mended(self):
+        for losses in ((1, 2, 0), (1, 0, None)):
+            with self.subTest(losses):
+                broken = self.copied(*losses)
+                run = compare(broken).expect(FAIL)
+                self.assertEqual((pulled(run), run.document["hosts"][0]["verdict"]), ([], "FAIL"))
+                mended = self.copied(None, None, None, day=2)
+                only_finding(compare(broken, mended).expect(PASS), "failed-earlier")
+                compare(broken, {**mended, "command": "check"}).expect(FAIL)
+
+    def test_a_fault_of_the_card_itself_still_counts(self):
+        run = compare(with_finding(self.copied(1, None), "memory-error")).expect(FAIL)
+        self.assertEqual(pulled(run), [(uuid(0), "failed-run")])
+
+
 class RealRuns(unittest.TestCase):
     def test_the_cpu_against_its_own_past(self):
         now = harness.run_json("burn", *CPU, *BRIEF).expect(PASS).document
@@ -402,6 +468,12 @@ class RealRuns(unittest.TestCase):
             wait_until(path.exists)
         run = harness.run_json("compare", path).expect(INCOMPLETE)
         self.assertEqual(only_finding(run, "run-incomplete")["cause"], "unfinished")
+
+    @needs_kernels
+    def test_a_test_of_one_gpu_counts_them_all(self):
+        machine = Machine({}, {}, {})
+        self.assertEqual(machine.burn(*BRIEF, "--device", 1).document["host"]["gpus"], 3)
+        self.assertIsNone(machine.burn(*BRIEF, *CPU).document["host"]["gpus"])
 
     def test_a_saved_comparison_can_be_reported(self):
         folder = saved(*flat(3), node("x", 1.0))

@@ -173,6 +173,15 @@ class ExpectedHosts(unittest.TestCase):
             "PARTITION NODES STATE NODELIST\nmain* 5 idle gpu[08,09-11],login\n",
             'Rack;"Host name";Note\n"1;2";gpu[08-11];new\n;;\n3;"login";\n',
             '["gpu[08-11]",\n"login"]',
+            'rack,host\nRack #2,gpu08\n#47,gpu09\n19" rack,gpu10\n"a ""b""\nc",gpu11\n[n] B,login',
+            "#,name,hostname\n1,Ann,gpu[08-11]\n# 2, spare\n3,empty,\n4,Bo,login # new\n",
+            "sep=;\nhost;rack\ngpu[08-11];a\n#old;a\nlogin;b\n",
+            "| Rack | Host |\n|---|:--|\n| a | gpu[08-11] |\n| b | login |\n",
+            "ff02::1 ip6-allnodes\nfe00::0 ip6-localnet\nfd00::4 gpu[08-11]\n10.0.0.2 login\n",
+            "gpu08 8 gpu09 8 gpu10 8 gpu11 8 login 1\n",
+            "Sat Jan 02 07:40:00 2027\nNODELIST NODES\ngpu[08-11] 4\nlogin 1\n",
+            "PARTITION NODES NODELIST\nnone 0\nmain 5 gpu[08-11],login\n",
+            "NodeName=n[1-4] NodeHostname=gpu[08-11] CPUs=2\nNodeName=login \\\n CPUs=2\n",
         )
         path = new_folder() / "hosts"
         for text in texts:
@@ -181,6 +190,16 @@ class ExpectedHosts(unittest.TestCase):
                 run = self.expecting(path).expect(INCOMPLETE)
                 self.assertEqual(run.document["missing_hosts"], ["gpu11"])
                 self.assertEqual(codes(run), ["missing-hosts"])
+
+    def test_a_file_that_would_lose_a_host_is_refused(self):
+        path = new_folder() / "hosts"
+        for text, reason in (("rack\t\thost\na\t\tgpu08\nlong-name\tgpu09\n", "3: This row"),
+                             ("RACK HOST\na gpu08\n  gpu09\n", "3: This row"),
+                             ('["gpu09",\n"gpu08"', "1: .* not closed"),
+                             ("NodeName=gpu08\nInclude more.conf\n", "2: The file that it")):
+            with self.subTest(text):
+                path.write_text(text)
+                self.assertRegex(self.expecting(path).expect(USAGE).err, f"line {reason}")
 
     def test_what_is_refused(self):
         path = new_folder() / "hosts"
@@ -268,6 +287,24 @@ class Outputs(unittest.TestCase):
         for option in ("--json", "--html"):
             self.assertIn("holds", harness.run("compare", option, *paths).expect(USAGE).err)
         self.assertEqual(paths[0].read_text(), before)
+
+    def test_nor_is_one_cut_short_or_a_comparison_or_the_list_of_hosts(self):
+        folder = saved(*healthy(1))
+        cut, comparison, hosts = (new_folder() / name for name in ("cut", "fleet", "hosts"))
+        cut.write_text((folder / "0.json").read_text()[:100])
+        hosts.write_text("node1\n")
+        for _ in range(2):
+            harness.run("compare", folder, "--json", comparison).expect(PASS)
+        for words in (("--json", cut), ("--html", comparison),
+                      ("--csv", hosts, "--expect-hosts", hosts)):
+            with self.subTest(words):
+                self.assertIn("holds", harness.run("compare", folder, *words).expect(USAGE).err)
+
+    def test_the_other_files_tell_of_one_that_cannot_be_written(self):
+        xml = new_folder() / "xml"
+        outputs = ("--junit", xml, "--json", "/dev/full")
+        harness.run("compare", saved(*healthy(1)), *outputs).expect(ERROR)
+        self.assertIn("cannot write /dev/full", xml.read_text())
 
     def test_a_file_that_cannot_be_written_is_an_error(self):
         only_finding(compare(*healthy(1), options=("--csv", "/dev/full")).expect(ERROR),

@@ -31,7 +31,7 @@ class SavedByEachRelease(unittest.TestCase):
                 run = report(path, "--json", "-").expect(STATUSES[document["verdict"]])
                 runs = document.get("runs", [document])
                 self.assertEqual(run.document["runs"],
-                                 [{**each, "file": str(path)} for each in runs])
+                                 [{"file": str(path), **each} for each in runs])
                 page = Page(report(path, "--html", "-").out)
                 self.assertEqual(page.verdict, document["verdict"])
                 for each in runs:
@@ -172,6 +172,22 @@ class NothingIsLost(unittest.TestCase):
         for words in ((one, "--html", one), ("--html", one, other), (other, "--json", one)):
             self.assertIn("would replace the saved result", report(*words).expect(USAGE).err)
         self.assertEqual(one.read_text(), before)
+
+    def test_a_bundle_is_replaced_only_by_another_and_keeps_its_names(self):
+        bundle = new_folder() / "all.json"
+        for _ in range(2):
+            report(GOOD, "--json", bundle).expect(PASS)
+        report("--html", bundle, GOOD).expect(USAGE)
+        self.assertEqual(report(bundle, "--json", "-").document["runs"][0]["file"], str(GOOD))
+
+    def test_odd_ids_and_counts_are_shown(self):
+        copies, shares = saved("bandwidth"), saved("share")
+        copies["devices"][0]["id"] = 0
+        for row in shares["results"]:
+            row["params"]["parent_units"] = 1e9
+        text = report(*files_of(copies, shares)).out
+        self.assertIn("Where the work ran", text)
+        self.assertLess(len(text), 1e5)
 
     def test_a_mistyped_name_leaves_the_page(self):
         page = new_folder() / "page.html"

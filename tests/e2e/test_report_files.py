@@ -126,6 +126,7 @@ class Names(unittest.TestCase):
     def test_what_would_send_a_fleet_to_one_file_is_refused(self):
         for name, rank, hint in (
             ("%N.json", "1", "but not %N"),
+            ("%03r.json", "1", "takes no width"),
             ("%r.json", "../x", "PMI_RANK is '../x'"),
             ("%r" * 2000, "100", "longer than"),
         ):

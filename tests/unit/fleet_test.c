@@ -31,7 +31,7 @@ TEST(folded_names_expand_to_themselves)
         json_t *expanded = host_list_missing(&list, NULL);
         assert_true(json_equal(expanded, names));
         json_decref(expanded);
-        json_decref(list.names);
+        host_list_free(&list);
         json_decref(names);
         free(ranges);
     }
@@ -63,6 +63,7 @@ static void save(char *path, const char *host, int tflops)
     fprintf(
         file,
         "\xef\xbb\xbf{\"schema\": 1, \"command\": \"burn\", \"verdict\": \"PASS\",\r\n"
+        "\"started\": \"2026-03-02T09:15:00Z\",\r\n"
         "\"host\": {\"name\": \"%s\"}, \"devices\": [{\"id\": \"0\", \"uuid\": \"GPU-%s\"}],\r\n"
         "\"results\": [{\"test\": \"burn\", \"device\": \"0\", \"verdict\": \"PASS\", "
         "\"metrics\": {\"tflops\": %d}}]}\r\n",

@@ -157,6 +157,9 @@ struct path_text format_path(const struct reading *reading)
 
 void reading_explain_fault(const struct reading *reading, struct problem *problem)
 {
+    static const char *const CODES[] = {[ROUTE_HOST_LINK] = CODE_CORRUPT_TRANSFER,
+                                        [ROUTE_ON_DEVICE] = CODE_MEMORY_ERROR,
+                                        [ROUTE_PEER_LINK] = CODE_CORRUPT_PEER_COPY};
     static const char *const ADVICE[] = {
         [ROUTE_HOST_LINK] = "The card, its slot or riser, or the host's memory is at fault. Run "
                             "`gpukiln memtest --device cpu`, and try the card in another slot.",
@@ -168,8 +171,7 @@ void reading_explain_fault(const struct reading *reading, struct problem *proble
     const struct trial *trial = reading->trial;
     const struct errors *errors = &reading->measurement->errors[reading_faulty_leg(reading)];
     const enum route route = route_of(trial->path);
-    problem_set(problem, KILN_FAIL,
-                route == ROUTE_ON_DEVICE ? CODE_MEMORY_ERROR : "corrupt-transfer",
+    problem_set(problem, KILN_FAIL, CODES[route],
                 "Wrong data came over the path %s, at a size of %" PRIu64 " bytes: %s.",
                 format_path(reading).text, trial->bytes,
                 errors->listed > 0 ? format_first_error(errors).text
