@@ -60,7 +60,7 @@ static bool take_word(char ***words, const char **flags, struct invocation *invo
         return problem_usage(&invocation->problem,
                              "--%s is an option of `gpukiln bandwidth`, and not of bandwidthTest.",
                              row->name);
-    else if (row)
+    else if (row && row->commands & FOR_BANDWIDTH)
         return arguments_set(invocation, row->name, value);
     else if (!names_bandwidth_test(word))
         fprintf(stderr, "gpukiln: %.80s is not a flag of bandwidthTest, and is ignored.\n", word);

@@ -11,8 +11,8 @@ struct limits {
      * than the third. */
     double slowdown_part, slowdown_seconds, unbroken_slowdown_seconds;
     uint64_t corrected_errors;
-    double power_limit_part; /* of the card's default */
-    uint64_t lanes;          /* 0 for the most that the card and its slot have */
+    double power_limit_part;    /* of the card's default */
+    uint64_t lanes, generation; /* 0 for the most that the card and its slot have */
     double frozen_seconds;
     uint64_t tenants;
 };

@@ -1,11 +1,13 @@
 /* The options that set the health rules' limits. */
 #include <math.h>
+#include <strings.h>
 
 #include "core/option_values.h"
 
 #define LOWEST_STOP_CELSIUS 20
 #define HIGHEST_STOP_CELSIUS 120
 #define MOST_LANES 32
+#define MOST_GENERATION 9
 
 static OPTION_PARSER(set_strict)
 {
@@ -58,6 +60,14 @@ static OPTION_PARSER(set_min_lanes)
            *lanes <= MOST_LANES;
 }
 
+static OPTION_PARSER(set_min_generation)
+{
+    uint64_t *generation = &settings->limits.generation;
+    text = trimmed(text);
+    return parse_count(strncasecmp(text, "gen", 3) == 0 ? text + 3 : text, generation) &&
+           *generation >= 1 && *generation <= MOST_GENERATION;
+}
+
 static OPTION_PARSER(set_max_frozen)
 {
     return parse_time(text, &settings->limits.frozen_seconds, problem);
@@ -81,6 +91,8 @@ static const struct option_row ROWS[] = {
      set_min_power_limit, .commands = FOR_SENSORS},
     {"min-lanes", "N", "allow a PCIe link this narrow under load (default: its full width)",
      "8 or x8", set_min_lanes, .commands = FOR_SENSORS},
+    {"min-generation", "N", "allow this generation of PCIe during copies (default: its best)",
+     "4 or gen4", set_min_generation, .commands = FOR_SENSORS},
     {"max-frozen", "T", "allow the temperature to ignore a rise in power this long (default: 30s)",
      "2m", set_max_frozen, .commands = FOR_SENSORS},
     {"max-temp", "C", "stop the load at this temperature, or off (default: the card's limit)",

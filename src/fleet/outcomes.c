@@ -16,6 +16,7 @@ static const char *const MENDABLE[] = {
     "hung",
     "too-few-gpus",
     "narrow-link",
+    "slow-link",
     "power-limit-lowered",
     "other-tenant",
     "sensor-frozen",

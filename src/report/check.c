@@ -7,6 +7,8 @@
 #include "report/text.h"
 
 #define UNFINISHED_COPIES "copies"
+#define ON_DEVICE "on device"
+#define TO_A_PEER "to a peer"
 
 enum {
     MOST_COLUMNS = 8,
@@ -39,8 +41,8 @@ static struct cell label_of(const json_t *row)
     } COPIES[] = {{"h2d", "from host"},
                   {"d2h", "to host"},
                   {"bidir", "both ways"},
-                  {"p2p", "to a peer"},
-                  {"d2d", "on device"}};
+                  {"p2p", TO_A_PEER},
+                  {"d2d", ON_DEVICE}};
     struct cell label = {""};
     const char *dtype = text_at(row, "params.dtype");
     if (text_is(row, "test", "burn")) {
@@ -164,7 +166,7 @@ static void print_line(const struct table *table, const char *label, json_t *lin
                        verdict_of(row) == KILN_FAIL ? "FAIL" : "warning");
         else if (verdict_of(row) == KILN_PASS)
             print_cell(table, format_figure("", rate, "").text, "");
-        else if (!row && strcmp(label, UNFINISHED_COPIES) == 0)
+        else if (!row && (strcmp(label, UNFINISHED_COPIES) == 0 || strcmp(label, ON_DEVICE) == 0))
             print_cell(table, "", "");
         else if (!row || (verdict_of(row) == KILN_INCOMPLETE && !(rate > 0)))
             print_cell(table, "-", "");
@@ -238,9 +240,10 @@ static void print_coverage(const struct table *table, const json_t *lines)
         fprintf(
             table->page.out,
             "PASS covers every product of these burns, %zu patterns over %.*f%% of the memory,\n"
-            "and the data of these copies. %s\n",
+            "and the last copy of each timing%s %s\n",
             json_array_size(json_at(memtest, "params.patterns")), percent < 10, percent,
-            has_sensors ? "The health rules found nothing to fail." : "The sensors were not read.");
+            json_object_get(lines, TO_A_PEER) ? ", to one peer each." : ".",
+            has_sensors ? "No health rule failed." : "No sensor was read.");
 }
 
 static void print_table(const struct table *table)

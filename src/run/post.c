@@ -183,12 +183,13 @@ void post_declare_hung(struct post *post)
         return;
     }
     /* Set-up can stall for reasons that are not the device's, so only load convicts it. */
-    const bool is_evidence = post->phase == PHASE_LOAD && !post->assignment.is_passive;
+    const bool has_peer = post->record.turns[post->assignment.request.step] == TURN_WITH_PEERS;
+    const bool is_evidence = post->phase == PHASE_LOAD && !post->assignment.is_passive && !has_peer;
     const char *activity = text_at(post_row(post), "activity");
     problem_set(&problem, is_evidence ? KILN_FAIL : KILN_ERROR, "hung",
-                "The device hung %s%s%s%s: it made no progress for %.3g s.",
-                PHASE_NAMES[post->phase], *activity ? " (" : "", activity, *activity ? ")" : "",
-                post->assignment.request.settings.timeout);
+                "The device%s hung %s%s%s%s: it made no progress for %.3g s.",
+                has_peer ? " or its peer" : "", PHASE_NAMES[post->phase], *activity ? " (" : "",
+                activity, *activity ? ")" : "", post->assignment.request.settings.timeout);
     problem_advise(&problem, "Look for an Xid in the kernel log (dmesg). The device may need a "
                              "reset. If it is only very slow, raise --timeout.");
     give_up(post, &problem);

@@ -185,6 +185,14 @@ RULE(narrow_link)
                vitals->step.narrow_link.value, vitals_least_lanes(vitals));
 }
 
+RULE(slow_link)
+{
+    const struct vitals *vitals = checkup->vitals;
+    return vitals->step.slow_link.is_confirmed &&
+           say(problem, "During copies the link ran as PCIe %.0f, not PCIe %.0f.",
+               vitals->step.slow_link.value, vitals_least_generation(vitals));
+}
+
 RULE(link_errors)
 {
     const double replays = summary_of(checkup, SENSOR_PCIE_REPLAYS)->rise;
@@ -320,6 +328,9 @@ static const struct {
      "Find it in the kernel log (dmesg) and in NVIDIA's catalogue of Xids."},
     {"narrow-link", CONCERN, narrow_link,
      "Reseat the card and its riser. If the slot is wired so, give --min-lanes."},
+    {"slow-link", CONCERN, slow_link,
+     "Reseat the card and its riser, and see the slot's speed in the BIOS. If it is set so, give "
+     "--min-generation."},
     {"power-limit-lowered", CONCERN, power_limit_lowered,
      "The card runs slower and cooler than it could. nvidia-smi -pl restores the limit, and "
      "--min-power-limit allows it."},

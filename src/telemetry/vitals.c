@@ -31,6 +31,12 @@ double vitals_least_lanes(const struct vitals *vitals)
     return vitals->limits.lanes > 0 ? (double)vitals->limits.lanes : vitals->card.best_link_lanes;
 }
 
+double vitals_least_generation(const struct vitals *vitals)
+{
+    return vitals->limits.generation > 0 ? (double)vitals->limits.generation
+                                         : vitals->card.best_link_generation;
+}
+
 static void follow_streak(struct streak *streak, bool is_on, double value)
 {
     if (is_on && streak->is_on) {
@@ -119,6 +125,11 @@ static void follow_slow_sensors(struct vitals *vitals, const struct sample *samp
                   (is_busy || sample->link_is_loaded) &&
                       values[SENSOR_PCIE_LANES] < vitals_least_lanes(vitals),
                   values[SENSOR_PCIE_LANES]);
+    /* Only copies are sure to bring the generation up. */
+    follow_streak(&step->slow_link,
+                  sample->link_is_loaded &&
+                      values[SENSOR_PCIE_GENERATION] < vitals_least_generation(vitals),
+                  values[SENSOR_PCIE_GENERATION]);
     /* A slice has its card's list of processes, and the other slices are not in its way. */
     const bool is_crowded = !vitals->is_passive && !vitals->is_slice &&
                             values[SENSOR_OTHER_PROCESSES] > (double)vitals->limits.tenants;

@@ -48,7 +48,7 @@ struct vitals {
         double seconds; /* in which the clock reasons were known */
         bool has_reasons;
         struct spell slowdowns[SLOWDOWN_COUNT];
-        struct streak too_hot, narrow_link, tenants;
+        struct streak too_hot, narrow_link, slow_link, tenants;
         uint32_t tenant_pids[SAMPLE_PIDS];
         double frozen_celsius, frozen_watts; /* the rise in power; 0 if it was never frozen */
         uint32_t xid_kinds;
@@ -68,3 +68,4 @@ void vitals_summarise(const struct vitals *vitals, json_t *metrics);
 /* The limits in force, whether given or the card's own. */
 double vitals_stop_celsius(const struct vitals *vitals);
 double vitals_least_lanes(const struct vitals *vitals);
+double vitals_least_generation(const struct vitals *vitals);

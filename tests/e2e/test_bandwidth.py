@@ -115,9 +115,17 @@ class Links(unittest.TestCase):
 
     def test_the_link_is_read_under_load_and_gives_the_limit(self):
         gpu = {"link_gb_per_s": 0.01, "sensors": {"pcie_generation": [[1, 1], 4]}}
-        run = bandwidth(Machine(gpu), *FEW, *BY_ENGINE, "--direction", "h2d").expect(PASS)
+        run = bandwidth(Machine(gpu), *FEW, *BY_ENGINE, "--direction", "h2d",
+                        "--min-generation", "Gen4").expect(PASS)
         self.assertEqual(rows(run, "transfers")[0]["metrics"]["link_generation"], 4)
         self.assertEqual((rows(run)[0]["metrics"]["limit_gb_per_s"], codes(run)), (31.5, []))
+
+    def test_a_link_that_stays_slow_under_copies_is_flagged(self):
+        machine = Machine({"sensors": {"pcie_generation": 1}})
+        words = (*FEW, *BY_ENGINE, "--direction", "h2d")
+        finding = only_finding(bandwidth(machine, *words).expect(PASS), "slow-link")
+        self.assertIn("PCIe 1, not PCIe 5", finding["message"])
+        bandwidth(machine, *words, "--strict").expect(FAIL)
 
     def test_a_narrow_link_is_flagged_though_no_kernel_runs(self):
         gpu = {"sensors": {"pcie_lanes": 4, "utilization_percent": 0}}
@@ -155,8 +163,13 @@ class Links(unittest.TestCase):
     def test_a_copy_that_never_ends_is_named_and_earlier_rates_are_kept(self):
         machine = Machine({"hang": {"cuMemcpyPeerAsync": {}}}, {})
         run = bandwidth(machine, *FEW, *BY_ENGINE, "--direction=d2d,p2p", "--timeout=2")
-        self.assertIn("p2p from 0 to 1", only_finding(run.expect(FAIL), "hung")["message"])
+        self.assertIn("p2p from 0 to 1", only_finding(run.expect(ERROR), "hung")["message"])
         self.assertEqual(len(rows(run, direction="d2d")), 2)
+
+    def test_a_peer_that_hangs_does_not_fail_the_sender(self):
+        run = bandwidth(Machine({}, {"stall": 8}), *FEW, "--direction=p2p", "--timeout=2")
+        self.assertEqual(verdicts(run)[0], "ERROR")
+        self.assertIn("or its peer hung", run.findings("hung")[0]["message"])
 
 
 @needs_kernels
@@ -189,6 +202,18 @@ class Peers(unittest.TestCase):
     def test_without_peer_access_copies_go_through_the_host_and_say_so(self):
         run = bandwidth(Machine({"peers": False}, {}), *FEW, "--direction=p2p").expect(PASS)
         self.assertEqual([path(row) for row in rows(run)], [("p2p", "staged", "engine")] * 2)
+        self.assertEqual(codes(run), ["no-peer-access"] * 2)
+
+    def test_what_needs_peer_access_is_missed_only_if_it_was_named(self):
+        machine = Machine({}, {}, {"peers": False})
+        bandwidth(machine, *FEW, "--direction=latency").expect(PASS)
+        run = bandwidth(machine, *FEW, "--direction=p2p", "--method=kernel").expect(INCOMPLETE)
+        self.assertEqual((verdicts(run), codes(run)), (["INCOMPLETE"] * 3, ["no-peer-access"] * 4))
+
+    def test_access_that_is_offered_and_refused_is_a_warning(self):
+        machine = Machine({}, {"fail": {"cuCtxEnablePeerAccess": {}}})
+        run = bandwidth(machine, *FEW, "--direction=p2p").expect(PASS)
+        self.assertEqual(only_finding(run, "peer-access-refused")["severity"], "warning")
 
     def test_a_gpu_with_bad_memory_does_not_taint_its_peers(self):
         machine = Machine({}, {"corrupts": "d2d"}, {})

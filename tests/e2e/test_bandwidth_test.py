@@ -85,7 +85,7 @@ class Flags(unittest.TestCase):
 
     def test_any_dashes_any_case_the_last_value_and_unknown_flags(self):
         done = run(Machine(), "-DEVICE=0", "---device=cpu", "HtoD", "--frobnicate", *RANGE,
-                   "--memory", "Pageable").expect(PASS)
+                   "--memory", "Pageable", "--quick").expect(PASS)
         self.assertIn(block("Host to Device", "PAGEABLE") + "Result = PASS", shape(done.out))
         self.assertIn("--frobnicate", done.err)
 

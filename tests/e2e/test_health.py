@@ -62,7 +62,7 @@ SPARED = [
      reading(clock_reasons=POWER_CAP)),
     ("thermal-slowdown", "a flag that is set at rest", reading(clock_reasons=IDLE | SOFT_HEAT)),
     ("narrow-link", "it idled before the load", reading(pcie_lanes=[1, 16])),
-    ("narrow-link", "the generation idles", reading(pcie_generation=1)),
+    ("narrow-link slow-link", "the generation idles", reading(pcie_generation=1)),
     ("narrow-link", "the slot is x8", reading(pcie_lanes=8, max_lanes=8)),
     ("narrow-link", "the card is at rest", reading(pcie_lanes=1, utilization_percent=0)),
     ("link-errors", "old errors", reading(pcie_replays=900, nvlink_errors=900)),
@@ -78,7 +78,7 @@ SPARED = [
     ("no-thermometer", "no limit was asked for", reading(temperature_c=None)),
     ("sensor-gap sensors-unavailable parent-sensors", "a sound card", reading()),
 ]
-FIRED_ELSEWHERE = {"too-hot", "sensor-gap", "no-thermometer", "sensors-unavailable",
+FIRED_ELSEWHERE = {"slow-link", "too-hot", "sensor-gap", "no-thermometer", "sensors-unavailable",
                    "parent-sensors"}
 
 

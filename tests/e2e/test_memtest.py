@@ -117,6 +117,10 @@ class OnGpus(unittest.TestCase):
                 self.assertEqual(codes(run), ["memory-not-covered"])
                 self.assertTrue(0 < run.metrics["coverage_percent"] < 10, run.metrics)
 
+    def test_an_integrated_gpu_takes_a_modest_part_of_the_hosts_memory(self):
+        machine = Machine({**GPU, "integrated": True}, files=meminfo(GIB, 512 * KIB))
+        self.assertEqual(memtest(machine).expect(PASS).metrics["bytes_tested"], 128 * KIB)
+
     def test_an_allocation_that_fails_is_no_pass(self):
         machine = Machine({"fail": {"cuMemAlloc_v2": {"status": 2, "after": 2}}})
         self.assertEqual(codes(memtest(machine, *LITTLE).expect(ERROR)), ["out-of-memory"])

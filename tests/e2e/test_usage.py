@@ -38,6 +38,7 @@ BAD_VALUES = {
     "--max-corrected": ("-1", "many"),
     "--min-power-limit": ("101%", "1", "300W"),
     "--min-lanes": ("0", "x", "64"),
+    "--min-generation": ("0", "gen", "16"),
     "--max-frozen": ("0",),
     "--max-tenants": ("-1", "1.5"),
     "--baseline": ("",),

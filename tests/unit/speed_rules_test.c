@@ -81,7 +81,26 @@ TEST(the_floor_fails_only_a_model_that_has_been_measured)
     assert_judged(false, "");
     add_gpu("H200", 240);
     add_gpu("T4", 90);
-    assert_judged(true, "2 fail below-floor;3 warning below-floor;");
+    add_gpu("GH200 480GB", 240);
+    add_gpu("GRID H100L-20C", 240);
+    add_gpu("H100-SXM5-80GB", 240);
+    assert_judged(true, "2 fail below-floor;3 warning below-floor;5 warning below-floor;"
+                        "6 fail below-floor;");
+}
+
+TEST(a_figure_that_the_baseline_lacks_is_named)
+{
+    add_gpu("H100", 660);
+    json_t *baseline = json_deep_copy(document);
+    add_row("memtest", json_object(),
+            json_pack("{s:f, s:f}", "gb_per_s", 3e3, "bytes_tested", 7e10));
+    json_t *findings = json_array();
+    speed_judge(document, baseline, true, findings);
+    assert_int_equal(json_array_size(findings), 1);
+    assert_string_equal(text_at(findings, "0.code"), "baseline-partial");
+    assert_non_null(strstr(text_at(findings, "0.message"), "mem"));
+    json_decref(findings);
+    json_decref(baseline);
 }
 
 TEST(a_card_with_an_excuse_is_only_warned_of)
@@ -114,6 +133,7 @@ int test_speed_rules(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(ordinary_spread_raises_nothing_and_a_laggard_is_graded, begin),
         cmocka_unit_test_setup(the_floor_fails_only_a_model_that_has_been_measured, begin),
+        cmocka_unit_test_setup(a_figure_that_the_baseline_lacks_is_named, begin),
         cmocka_unit_test_setup(a_card_with_an_excuse_is_only_warned_of, begin),
         cmocka_unit_test_setup(slow_memory_fails_and_a_slow_link_is_a_warning, begin),
     };

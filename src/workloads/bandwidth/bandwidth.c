@@ -42,7 +42,7 @@ static void conclude(const struct tour *tour)
 {
     struct task *task = tour->task;
     json_object_set_new(task->row, "activity", json_null());
-    if (verdict_of(task->row) == KILN_INCOMPLETE && tour->verified > 0)
+    if (verdict_of(task->row) == KILN_INCOMPLETE && tour->verified > 0 && !tour->has_missed_a_peer)
         set_verdict(task->row, KILN_PASS);
     for (enum memory_kind kind = 0; kind < MEMORY_DEVICE; kind++) {
         if (!lacks(tour, kind))

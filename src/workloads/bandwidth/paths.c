@@ -91,13 +91,26 @@ static bool has_peers(const struct request *request)
            __builtin_popcountll(request->listed_gpus) > 1;
 }
 
+bool names_peer_copies(const struct request *request)
+{
+    return request->settings.transfers.directions.named & TO_PEERS;
+}
+
+/* Without access a kernel's path is left out. If it was asked for, the stage has to say so. */
+static bool suits_peers(const struct request *request, struct path path)
+{
+    return has_peers(request) && (path.method == METHOD_ENGINE || names_peer_copies(request) ||
+                                  request->target.facts.gpu.peers & request->listed_gpus);
+}
+
 /* `first` is the first path that was wanted. */
 static bool belongs(const struct request *request, enum stage stage, struct path path,
                     struct path first)
 {
     const bool has_company = request->company > 1 && !request->settings.serial;
     if (route_of(path) == ROUTE_PEER_LINK || stage == STAGE_PEERS)
-        return route_of(path) == ROUTE_PEER_LINK && stage == STAGE_PEERS && has_peers(request);
+        return route_of(path) == ROUTE_PEER_LINK && stage == STAGE_PEERS &&
+               suits_peers(request, path);
     /* A check has no time to let each of many GPUs go alone. */
     if (request->is_brief)
         return (stage == STAGE_TOGETHER) == has_company;
@@ -138,7 +151,7 @@ bool paths_are_possible(const struct request *request, struct problem *problem)
     if (missing || (crosses_link && asked->memories.named & ~memories))
         return problem_usage(problem, "--memory: pageable memory is copied only by the engine, and "
                                       "one way at a time.");
-    if (asked->directions.named & TO_PEERS && !has_peers(request)) {
+    if (names_peer_copies(request) && !has_peers(request)) {
         problem_set(problem, KILN_ERROR, "no-peers",
                     "--direction: peer copies need two GPUs, and device %s has no other.",
                     request->target.id);

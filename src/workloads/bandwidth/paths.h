@@ -45,3 +45,6 @@ void paths_of_stage(struct path_list *list, const struct request *request, enum 
 
 /* Whether each direction that was named can be measured as asked. */
 bool paths_are_possible(const struct request *request, struct problem *problem);
+
+/* Whether --direction does. */
+bool names_peer_copies(const struct request *request);

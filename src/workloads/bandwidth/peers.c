@@ -37,8 +37,28 @@ static void report_loss(struct task *task, int ordinal, const struct problem *ca
     struct problem problem;
     problem_set(&problem, KILN_ERROR, "peer-failed",
                 "The copies to GPU %d could not be made. %.400s", ordinal, cause->message);
-    problem_advise(&problem, "%s", cause->advice);
+    problem_advise(&problem, "The trouble is GPU %d's. %.300s", ordinal, cause->advice);
     task_report(task, &problem);
+}
+
+static void explain_lack_of_access(struct tour *tour, const struct device *peer)
+{
+    struct task *task = tour->task;
+    bool has_engine = false;
+    for (uint32_t i = 0; i < tour->plan.list.count; i++)
+        has_engine |= tour->plan.list.paths[i].method == METHOD_ENGINE;
+    tour->has_missed_a_peer = !has_engine && names_peer_copies(task->request);
+    const bool was_offered = task->request->target.facts.gpu.peers & gpu_bit(&peer->target.facts);
+    struct problem problem;
+    problem_set(&problem, tour->has_missed_a_peer ? KILN_INCOMPLETE : KILN_PASS,
+                was_offered ? "peer-access-refused" : "no-peer-access",
+                "%s GPU %s. The engine's copies go through the host, and no kernel can copy.",
+                was_offered ? "The driver offers, and then refuses, direct access to"
+                            : "It has no direct access to",
+                peer->target.id);
+    if (was_offered)
+        problem_advise(&problem, "See nvidia-smi topo -p2p r, and the kernel log (dmesg).");
+    (was_offered && problem.verdict == KILN_PASS ? task_warn : task_report)(task, &problem);
 }
 
 /* What goes wrong while a peer is opened or closed is no evidence against this GPU. */
@@ -55,6 +75,8 @@ static bool visit(struct tour *tour, int ordinal)
         tour->peer = &station;
         tour->reaches_peer = cuda_reach_peer(task->device, peer);
         tour->peer_reaches_back = cuda_reach_peer(peer, task->device);
+        if (!tour->reaches_peer)
+            explain_lack_of_access(tour, peer);
         task->enter(task, PHASE_LOAD);
         task->publish(task);
         tour_paths(tour);

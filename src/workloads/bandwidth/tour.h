@@ -16,6 +16,7 @@ struct tour {
     /* In the stage of peers. */
     struct station *peer;
     bool reaches_peer, peer_reaches_back;
+    bool has_missed_a_peer; /* to which copies were asked for */
 };
 
 /* False if a device has failed, or the task should stop. */

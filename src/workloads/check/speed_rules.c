@@ -63,7 +63,16 @@ static bool is_telling(const json_t *row)
 static bool is_measured_model(const json_t *device)
 {
     const char *name = text_at(device, "name");
-    return (strstr(name, "H100") || strstr(name, "H200")) && !*text_at(device, "mig_parent");
+    return (strstr(name, "H100") || strstr(name, "H200")) && !strstr(name, "GH") &&
+           !*text_at(device, "mig_parent");
+}
+
+/* A vGPU is named for its profile, as in H100L-20C. It cannot see the other machines' work. */
+static bool is_virtual(const json_t *device)
+{
+    const char *dash = strrchr(text_at(device, "name"), '-');
+    const size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
+    return digits > 0 && strspn(dash + 1 + digits, "ABCQ") == 1 && !dash[2 + digits];
 }
 
 static double peak_of(const struct speed *speed)
@@ -110,7 +119,12 @@ static const char *excuse_for(const struct speed *speed)
 {
     const json_t *metrics = json_at(speed->row, "metrics");
     if (text_is(speed->row, "test", "bandwidth"))
-        return "See how it is wired (nvidia-smi topo -m), and what else uses the host's memory.";
+        return speed->crosses_a_link
+                   ? "See how it is wired (nvidia-smi topo -m), and what else uses the host's "
+                     "memory."
+                   : "See whether the memory test was slow too, and what else uses the device.";
+    if (is_virtual(speed->device))
+        return "It is a virtual GPU, which may get only a part of its card's time.";
     if (isnan(number_at(speed->device, "peaks.dense_tflops.fp32")))
         return "gpukiln does not know this model, and so does not fail it on speed.";
     if (number_at(metrics, "other_processes_max") > 0 || *text_at(speed->device, "mig_parent"))
@@ -171,6 +185,16 @@ static void report_unmatched(json_t *document, const json_t *device, json_t *fin
     json_array_append_new(findings, finding_of(text_at(device, "id"), &problem));
 }
 
+static void report_left_out(const struct speed *speed, size_t count, json_t *findings)
+{
+    struct problem problem;
+    problem_set(&problem, KILN_PASS, "baseline-partial",
+                "The baseline lacks %zu of its figures, such as the %s.", count,
+                speed_label(speed->row).text);
+    problem_advise(&problem, "To compare them all, save a baseline with the same options.");
+    json_array_append_new(findings, finding_of(text_at(speed->device, "id"), &problem));
+}
+
 struct yardsticks {
     struct speeds own, of_baseline;
     bool is_strict;
@@ -181,6 +205,8 @@ static bool judge_device(const struct yardsticks *all, const json_t *device, jso
 {
     struct shortfall worst[YARDSTICKS] = {0};
     bool is_matched = false;
+    const struct speed *left_out = NULL;
+    size_t left_out_count = 0;
     for (const struct speed *each = all->own.items; each < all->own.items + all->own.count;
          each++) {
         if (each->device != device || !is_telling(each->row))
@@ -189,6 +215,8 @@ static bool judge_device(const struct yardsticks *all, const json_t *device, jso
             floor_of(each), text_is(device, "kind", "gpu") ? median_of_like(each, &all->own) : NAN,
             median_of_like(each, &all->of_baseline)};
         is_matched |= !isnan(expected[BY_BASELINE]) && text_is(each->row, "test", "burn");
+        if (isnan(expected[BY_BASELINE]) && left_out_count++ == 0)
+            left_out = each;
         json_t *entry =
             json_pack("{s:o, s:b}", "peak", json_rounded(peak_of(each), 3), "is_slow", 0);
         json_object_set_new((json_t *)each->row, "expected", entry);
@@ -201,6 +229,8 @@ static bool judge_device(const struct yardsticks *all, const json_t *device, jso
         if (worst[by].speed)
             json_array_append_new(findings, finding_for(worst[by], by));
     }
+    if (is_matched && left_out)
+        report_left_out(left_out, left_out_count, findings);
     return is_matched;
 }
 
