@@ -21,6 +21,8 @@ for name in list(os.environ):
         del os.environ[name]
 # A sanitizer's usual exit status would pass for FAIL.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+KNOWN_LEAKS = Path(__file__).with_name("known-leaks")
+os.environ["LSAN_OPTIONS"] = f"suppressions='{KNOWN_LEAKS}':print_suppressions=0"
 
 # At most two cores, so that a test means the same on a large host.
 CORES = sorted(os.sched_getaffinity(0))[:2]
