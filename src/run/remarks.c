@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-
 /* A healthy link's rate wanders by less than this. */
 #define SHARED_BELOW_PERCENT 75
 
