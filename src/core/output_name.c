@@ -47,13 +47,15 @@ static bool find_rank(struct part *part, struct problem *problem)
 static bool take_part(const char **pattern, struct part *part, struct problem *problem)
 {
     *part = (struct part){{*(*pattern)++}};
+    if (*part->text != '%')
+        return true;
     const char code = **pattern;
     const bool is_letter = (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z');
     /* As srun pads a number; but a%20report is a name. */
     const size_t digits = strspn(*pattern, "0123456789");
-    if (*part->text == '%' && (*pattern)[digits] == 'r' && (digits == 1 || code == '0'))
+    if ((*pattern)[digits] == 'r' && (digits == 1 || code == '0'))
         return problem_usage(problem, "%%r takes no width");
-    if (*part->text != '%' || !(is_letter || code == '%'))
+    if (!is_letter && code != '%')
         return true;
     ++*pattern;
     if (code == 'h')

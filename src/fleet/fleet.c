@@ -88,8 +88,7 @@ static bool has_an_input(const kiln_fleet *fleet, struct problem *problem)
 static bool is_a_host_file(const struct host_list *hosts, const char *path)
 {
     for (size_t i = 0; i < json_array_size(hosts->files); i++) {
-        if (!output_file_is_stream(path) &&
-            output_files_clash(path, json_string_value(json_array_get(hosts->files, i))))
+        if (output_files_clash(path, json_string_value(json_array_get(hosts->files, i))))
             return true;
     }
     return false;
@@ -158,8 +157,7 @@ static void write_outputs(char *const *outputs, json_t *document)
     }
     /* Those that came before it lack its finding, and may lack its verdict. */
     for (enum fleet_output i = 0; i < last_failure; i++) {
-        if (outputs[i] && !errors[i] && strcmp(outputs[i], "-") != 0 &&
-            !output_file_is_stream(outputs[i]))
+        if (outputs[i] && !errors[i] && !output_file_is_stream(outputs[i]))
             write_output(i, outputs[i], document);
     }
 }

@@ -61,9 +61,9 @@ static const char *path_in(const char *value)
                                    : NULL;
 }
 
-static bool take_names(struct host_names *names, const char *value, struct problem *problem)
+static bool take_names(struct host_names *names, const char *value, const char *path,
+                       struct problem *problem)
 {
-    const char *path = path_in(value);
     if (!path)
         return take_text(names, value, NULL, problem);
     struct text_file file = {0};
@@ -86,7 +86,8 @@ bool host_list_add(struct host_list *list, const char *value, struct problem *pr
         return true;
     }
     struct host_names names = {json_object(), MOST_EXPECTED_HOSTS};
-    if (!take_names(&names, value, problem)) {
+    const char *path = path_in(value);
+    if (!take_names(&names, value, path, problem)) {
         json_decref(names.found);
         return false;
     }
@@ -95,8 +96,8 @@ bool host_list_add(struct host_list *list, const char *value, struct problem *pr
     else
         list->names = names.found;
     list->files = list->files ? list->files : json_array();
-    if (path_in(value))
-        json_array_append_new(list->files, json_string_nocheck(path_in(value)));
+    if (path)
+        json_array_append_new(list->files, json_string_nocheck(path));
     return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/transfers.h"
 #include "fleet/conduct.h"
+#include "fleet/outcomes.h"
 
 /* The ranks of one job start within this time. That one passed says nothing of another's GPU. */
 #define LEAST_SECONDS_TO_A_NEW_JOB 60
@@ -35,24 +36,16 @@ static size_t count_gpus(const struct host *host)
     return count;
 }
 
-static bool tells_of_an_untested_gpu(const json_t *finding)
-{
-    static const char *const CODES[] = {"gpu-missing", "too-few-gpus", "mig-untested",
-                                        "fewer-gpus-than-named"};
-    for (size_t i = 0; i < COUNT_OF(CODES); i++) {
-        if (strcmp(text_in(finding, "code"), CODES[i]) == 0)
-            return true;
-    }
-    return false;
-}
+static const char *const OF_AN_UNTESTED_GPU[] = {"gpu-missing", "too-few-gpus", "mig-untested",
+                                                 "fewer-gpus-than-named", NULL};
 
 /* A card that has left the bus for good is no longer missed by a run. */
 static bool could_mend(const struct saved_run *pass, struct blemish blemish)
 {
     const json_t *cause = blemish.outcome->cause;
     const bool is_of_a_path = says(cause, "code", CODE_CORRUPT_PEER_COPY);
-    const bool lacked_a_card =
-        (blemish.outcome->verdict == KILN_FAIL && !is_of_a_path) || tells_of_an_untested_gpu(cause);
+    const bool lacked_a_card = (blemish.outcome->verdict == KILN_FAIL && !is_of_a_path) ||
+                               has_code_among(cause, OF_AN_UNTESTED_GPU);
     /* A check copies over only some of the paths. */
     return (!is_of_a_path || strcmp(pass->command, blemish.run->command) == 0) &&
            pass->start >= blemish.run->start + LEAST_SECONDS_TO_A_NEW_JOB &&

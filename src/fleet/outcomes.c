@@ -34,7 +34,7 @@ static const char *const TOLD_BY_THE_CARD[] = {
     "remap-failed", "thermal-slowdown", "hardware-slowdown", NULL,
 };
 
-static bool is_among(const json_t *finding, const char *const *codes)
+bool has_code_among(const json_t *finding, const char *const *codes)
 {
     while (*codes && !says(finding, "code", *codes))
         codes++;
@@ -58,7 +58,7 @@ enum gravity {
 static enum gravity gravity_of(const json_t *finding)
 {
     if (says(finding, "severity", "fail"))
-        return is_among(finding, MENDABLE) ? A_FAILURE : A_LASTING_FAILURE;
+        return has_code_among(finding, MENDABLE) ? A_FAILURE : A_LASTING_FAILURE;
     return says(finding, "severity", "error")     ? AN_ERROR
            : tells_of_a_stop(finding)             ? A_STOP
            : says(finding, "severity", "warning") ? A_WARNING
@@ -193,7 +193,7 @@ static void keep_true_faults(struct sighting *sighting, const json_t *document)
     json_t *finding;
     json_array_foreach (json_object_get(document, "findings"), index, finding) {
         if (says(finding, "device", text_in(sighting->device, "id")) &&
-            is_among(finding, TOLD_BY_THE_CARD))
+            has_code_among(finding, TOLD_BY_THE_CARD))
             charge(&sighting->outcome, finding);
     }
 }

@@ -8,3 +8,6 @@ void outcomes_find(struct saved_run *run, const json_t *document, const json_t *
 
 /* NULL if the run has no such device. */
 struct sighting *sighting_named(const struct saved_run *run, const json_t *places, const char *id);
+
+/* `codes` ends with NULL. */
+bool has_code_among(const json_t *finding, const char *const *codes);

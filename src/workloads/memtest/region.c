@@ -7,8 +7,7 @@
 
 #define MIB (UINT64_C(1) << 20)
 #define DEFAULT_PART 0.9
-#define DEFAULT_PART_OF_SHARED 0.25
-#define BRIEF_PART_OF_HOST 0.25
+#define MODEST_PART_OF_HOST 0.25
 #define BRIEF_HOST_BYTES (64 * MIB)
 #define GPU_CHUNK_BYTES (2048 * MIB)
 #define CPU_CHUNK_BYTES (256 * MIB)
@@ -34,9 +33,9 @@ uint64_t region_bytes_asked(const struct request *request, uint64_t free_bytes)
     double bytes = (amount.fraction > 0 ? amount.fraction : DEFAULT_PART) * own;
     /* Some machines with an integrated GPU freeze when their memory runs short. */
     if (amount.fraction == 0 && target->facts.kind == DEVICE_GPU && target->facts.uses_host_memory)
-        bytes = DEFAULT_PART_OF_SHARED * own;
+        bytes = MODEST_PART_OF_HOST * own;
     if (amount.fraction == 0 && request->is_brief && target->facts.uses_host_memory)
-        bytes = fmin(BRIEF_PART_OF_HOST * own, BRIEF_HOST_BYTES);
+        bytes = fmin(MODEST_PART_OF_HOST * own, BRIEF_HOST_BYTES);
     return whole_grains(fmin(bytes, usable_bytes(target, free_bytes)));
 }
 
