@@ -16,8 +16,11 @@ void conduct_add_pass(struct conduct *conduct, const struct saved_run *run)
 static bool mends(const struct saved_run *pass, struct blemish blemish)
 {
     const struct saved_run *run = blemish.run;
-    const bool covers = !run->is_test || strcmp(pass->command, run->command) == 0 ||
-                        strcmp(pass->command, "check") == 0;
+    const bool is_same = strcmp(pass->command, run->command) == 0;
+    /* A check copies over only some of the paths between GPUs. */
+    const bool covers = run->has_a_bad_path
+                            ? is_same && pass->has_peer_copies
+                            : !run->is_test || is_same || strcmp(pass->command, "check") == 0;
     const bool was_called_off = blemish.outcome->verdict == KILN_INCOMPLETE &&
                                 strcmp(text_in(blemish.outcome->cause, "code"), "interrupted") == 0;
     const bool is_long_enough = was_called_off || !run->is_test ||

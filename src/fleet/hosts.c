@@ -46,9 +46,7 @@ static bool could_mend(const struct saved_run *pass, struct blemish blemish)
     const bool is_of_a_path = says(cause, "code", CODE_CORRUPT_PEER_COPY);
     const bool lacked_a_card = (blemish.outcome->verdict == KILN_FAIL && !is_of_a_path) ||
                                has_code_among(cause, OF_AN_UNTESTED_GPU);
-    /* A check copies over only some of the paths. */
-    return (!is_of_a_path || strcmp(pass->command, blemish.run->command) == 0) &&
-           pass->start >= blemish.run->start + LEAST_SECONDS_TO_A_NEW_JOB &&
+    return pass->start >= blemish.run->start + LEAST_SECONDS_TO_A_NEW_JOB &&
            pass->sighting_count >= blemish.run->sighting_count + lacked_a_card;
 }
 

@@ -7,20 +7,23 @@ struct sighting *peer_faults_trace(struct saved_run *run, const json_t *document
 {
     /* Those ends of the first path that each later one has too. */
     struct sighting *common[2] = {NULL, NULL};
-    bool is_first = true;
     size_t index;
     const json_t *row;
     json_array_foreach (json_object_get(document, "results"), index, row) {
+        const char *peer = text_in(json_object_get(row, "params"), "peer");
+        run->has_peer_copies |= *peer != '\0';
         if (!says(row, "verdict", "FAIL"))
             continue;
         struct sighting *ends[] = {sighting_named(run, places, text_in(row, "device")),
-                                   sighting_named(run, places, text_at(row, "params.peer"))};
-        for (size_t i = 0; ends[0] && ends[1] && i < COUNT_OF(ends); i++) {
+                                   sighting_named(run, places, peer)};
+        if (!ends[0] || !ends[1])
+            continue;
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
             ends[i]->ends_a_bad_path = true;
             if (common[i] != ends[0] && common[i] != ends[1])
-                common[i] = is_first ? ends[i] : NULL;
+                common[i] = run->has_a_bad_path ? NULL : ends[i];
         }
-        is_first &= !ends[0] || !ends[1];
+        run->has_a_bad_path = true;
     }
     return !common[0] ? common[1] : !common[1] ? common[0] : NULL;
 }

@@ -48,6 +48,7 @@ struct saved_run {
     double start, seconds;
     double host_gpus; /* all that it could see, tested or not; or NaN */
     bool is_injected, is_test;
+    bool has_peer_copies, has_a_bad_path;
     uint64_t fingerprint;   /* equal for copies of one result */
     struct outcome outcome; /* what no device of it accounts for */
     struct sighting *sightings;

@@ -437,6 +437,17 @@ class BadPeerPaths(unittest.TestCase):
                 only_finding(compare(broken, mended).expect(PASS), "failed-earlier")
                 compare(broken, {**mended, "command": "check"}).expect(FAIL)
 
+    def test_only_the_same_copies_between_gpus_clear_the_host_or_a_card(self):
+        mended = self.copied(None, None, None, day=2)
+        local = {**mended, "results": [copy(gpu, 50.0) for gpu in range(3)]}
+        for losses in ((1, 2, 0), (None, 0, 0)):
+            with self.subTest(losses):
+                broken = self.copied(*losses)
+                for later in (local, {**mended, "command": "check"}):
+                    run = compare(broken, later).expect(FAIL)
+                    self.assertEqual(run.document["summary"]["passed"], 0)
+                compare(broken, mended).expect(PASS)
+
     def test_a_fault_of_the_card_itself_still_counts(self):
         run = compare(with_finding(self.copied(1, None), "memory-error")).expect(FAIL)
         self.assertEqual(pulled(run), [(uuid(0), "failed-run")])
