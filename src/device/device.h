@@ -108,6 +108,9 @@ struct device {
     struct target target;
     struct problem problem;
     bool has_verified_work;
+    /* Set before close(), if this thread will next open the same target. Destroying a GPU's context
+     * and making another takes 0.2 s. */
+    bool keeps_context;
     /* The heartbeat: a word that kernels keep changing, so that a slow device can be told from a
      * hung one. */
     uint32_t *heartbeat_on_device;

@@ -118,6 +118,12 @@ struct step_plan {
     bool forks_ranks;  /* its worker opens no device, and starts processes that do */
 };
 
+/* Whether the step runs in another process than the target's own worker. */
+static inline bool needs_another_worker(const struct step_plan *step)
+{
+    return step->forks_ranks || step->turn == TURN_WITH_PEERS;
+}
+
 /* A test that has not begun. */
 struct test_plan {
     json_t *rows;            /* one for each step */

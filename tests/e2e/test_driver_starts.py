@@ -51,6 +51,15 @@ class OneWorker(unittest.TestCase):
         run = machine.burn(*ALL_PRECISIONS).expect(PASS)
         self.assertEqual(len({row["metrics"]["bytes_free"] for row in run.document["results"]}), 1)
 
+    def test_it_keeps_its_context_until_another_worker_needs_the_gpu(self):
+        machine = Machine(tiny(), tiny())
+        machine.check().expect(PASS)
+        for call in ("cuCtxCreate_v2", "cuCtxDestroy_v2"):
+            contexts = [pid for pid, gpu in machine.calls(call) if gpu == 1]
+            self.assertEqual((len(contexts), len(set(contexts))), (1 + PEER_COPIES,) * 2)
+        self.assertEqual(machine.calls("cuCtxCreate_v2")[-1][0],
+                         machine.calls("cuCtxDestroy_v2")[-1][0])
+
 
 @needs_kernels
 class LaterWorkers(unittest.TestCase):

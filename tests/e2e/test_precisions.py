@@ -83,4 +83,4 @@ class OnGpus(unittest.TestCase):
     def test_serial_finishes_a_device_before_it_starts_the_next(self):
         machine = Machine({}, {})
         machine.burn(*BRIEF, "--dtype", "fp32,fp64", "--serial").expect(PASS)
-        self.assertEqual([gpu for _, gpu in machine.calls("cuCtxCreate_v2")], [0, 0, 1, 1])
+        self.assertEqual([gpu for _, gpu in machine.calls("cuStreamCreate")], [0, 0, 1, 1])

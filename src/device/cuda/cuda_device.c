@@ -9,6 +9,8 @@
 
 /* A thread that tests a pair of GPUs goes back and forth between their contexts. */
 static _Thread_local cuda_context current_context;
+/* Empty, and left by the thread's last device for its next. */
+static _Thread_local cuda_context kept_context;
 
 static void explain(struct gpu *gpu, const char *call, cuda_status status)
 {
@@ -133,16 +135,35 @@ static double gpu_seconds_between(struct device *device, unsigned earlier, unsig
     return milliseconds * 1e-3;
 }
 
+static void end_whole(struct gpu *gpu)
+{
+    if (gpu->device.keeps_context && gpu_is_ready(gpu)) {
+        gpu_await_streams(gpu);
+        gpu_release_resources(gpu);
+    }
+    if (gpu->device.keeps_context && !device_failed(&gpu->device))
+        kept_context = gpu->context;
+    else
+        RELEASE(gpu, cuCtxDestroy_v2, gpu->context);
+}
+
+void cuda_destroy_kept_context(void)
+{
+    if (kept_context)
+        cuda_driver(&(struct problem){0})->cuCtxDestroy_v2(kept_context);
+    kept_context = NULL;
+}
+
 static struct problem gpu_close(struct device *device)
 {
     struct gpu *gpu = as_gpu(device);
     const bool had_failed = device_failed(device);
-    /* A whole GPU's context takes its memory, stream, events and modules with it. */
-    if (gpu->share && !gpu->is_second_queue)
+    if (gpu->share && gpu->owner == gpu)
         share_end(gpu);
-    else if (gpu->context && !gpu->is_second_queue)
-        RELEASE(gpu, cuCtxDestroy_v2, gpu->context);
+    else if (gpu->context && gpu->owner == gpu)
+        end_whole(gpu);
     cuda_forget_context();
+    gpu_forget_resources(gpu);
     gpu_free_pageables(gpu);
     set_has_verified_work(device, device->has_verified_work);
     const struct problem at_release = had_failed ? (struct problem){0} : device->problem;
@@ -177,6 +198,10 @@ static bool start_queue(struct gpu *gpu)
 /* A context of our own, so that a fault does not spoil one that the calling program uses. */
 static bool start_whole(struct gpu *gpu)
 {
+    gpu->context = kept_context;
+    kept_context = NULL;
+    if (gpu->context)
+        return true;
     int handle = 0;
     if (!CALL(gpu, cuDeviceGet, &handle, gpu->device.target.facts.gpu.ordinal) ||
         !CALL(gpu, cuCtxCreate_v2, &gpu->context, CUDA_CONTEXT_BLOCKING_SYNC, handle))
@@ -214,7 +239,7 @@ struct device *cuda_open(const struct target *target, struct problem *problem)
         problem_no_memory(problem);
         return NULL;
     }
-    *gpu = (struct gpu){.device = {.ops = &GPU_OPS, .target = *target}, .cuda = cuda};
+    *gpu = (struct gpu){.device = {.ops = &GPU_OPS, .target = *target}, .cuda = cuda, .owner = gpu};
     if (start(gpu))
         return &gpu->device;
     *problem = gpu->device.problem;
@@ -230,7 +255,7 @@ struct device *cuda_open_second_queue(struct device *device)
         return NULL;
     }
     *second = *as_gpu(device);
-    second->is_second_queue = true;
+    second->resources = NULL;
     second->pageables = NULL;
     start_queue(second);
     return &second->device;
@@ -337,5 +362,5 @@ void cuda_map_matrix(struct device *device, struct cuda_tensor_map *map, void *m
     const uint32_t steps[] = {1, 1};
     (void)CALL(gpu, cuTensorMapEncodeTiled, map, CUDA_TENSOR_BF16, 2, matrix, dimensions,
                &row_bytes, box, steps, CUDA_TENSOR_NO_INTERLEAVE, CUDA_TENSOR_SWIZZLE_128,
-               CUDA_TENSOR_PROMOTE_128, CUDA_TENSOR_ZERO_FILL);
+               CUDA_TENSOR_PROMOTE_256, CUDA_TENSOR_ZERO_FILL);
 }

@@ -14,6 +14,9 @@ void cuda_forget_context(void);
 /* Before another thread takes over a share: its context may be current on one thread only. */
 void cuda_leave_context(void);
 
+/* For a thread that closed a device with `keeps_context`, and then opens no other. */
+void cuda_destroy_kept_context(void);
+
 /* A second queue on the same GPU, with the same memory, and failures of its own. It is closed
  * first. NULL, and a failure of `device`, if the host has no memory. */
 struct device *cuda_open_second_queue(struct device *device);

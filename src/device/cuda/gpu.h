@@ -13,8 +13,9 @@ struct gpu {
     struct device device;
     const struct cuda_driver *cuda;
     cuda_context context;
-    struct share *share;  /* NULL for a whole GPU */
-    bool is_second_queue; /* it borrows another device's context */
+    struct share *share;        /* NULL for a whole GPU */
+    struct gpu *owner;          /* of the context: itself, unless it is a second queue */
+    struct resource *resources; /* of an owner, the latest first */
     cuda_stream stream;
     cuda_event markers[OWN_MARKER + 1];
     struct {
@@ -62,9 +63,13 @@ enum resource_kind {
     RESOURCE_STREAM,
 };
 
-/* In share.c. gpu_track() notes a resource to release when a share closes. The first three serve a
- * whole GPU too, whose context frees everything by itself. */
+/* In resources.c. The last three are for an owner. */
 void gpu_track(struct gpu *gpu, enum resource_kind kind, void *handle);
+void gpu_await_streams(struct gpu *gpu);
+void gpu_release_resources(struct gpu *gpu);
+void gpu_forget_resources(struct gpu *gpu);
+
+/* In share.c. The first two serve a whole GPU too. */
 cuda_status gpu_claim_memory(struct gpu *gpu, cuda_address *address, size_t bytes);
 cuda_status gpu_count_free_memory(struct gpu *gpu, size_t *free_bytes);
 bool share_start(struct gpu *gpu);

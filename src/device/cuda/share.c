@@ -7,16 +7,9 @@
 #include "device/cuda/green.h"
 #include "device/split.h"
 
-struct resource {
-    struct resource *next;
-    enum resource_kind kind;
-    void *handle;
-};
-
 struct share {
     struct green green; /* none if the target uses the primary context itself */
     int device;
-    struct resource *resources; /* the latest first */
     uint64_t bytes;
 };
 
@@ -60,29 +53,23 @@ bool share_create_stream(struct gpu *gpu)
                 CUDA_STREAM_NON_BLOCKING, 0);
 }
 
-void gpu_track(struct gpu *gpu, enum resource_kind kind, void *handle)
+static cuda_status allocate_tracked(struct gpu *gpu, cuda_address *address, size_t bytes)
 {
-    if (!gpu->share || !handle)
-        return;
-    struct resource *resource = malloc(sizeof *resource);
-    if (!resource) {
-        problem_no_memory(&gpu->device.problem);
-        return;
-    }
-    *resource = (struct resource){gpu->share->resources, kind, handle};
-    gpu->share->resources = resource;
+    const cuda_status status = gpu->cuda->cuMemAlloc_v2(address, bytes);
+    if (status == CUDA_OK)
+        gpu_track(gpu, RESOURCE_MEMORY, as_pointer(*address));
+    return status;
 }
 
 cuda_status gpu_claim_memory(struct gpu *gpu, cuda_address *address, size_t bytes)
 {
     if (!gpu->share)
-        return gpu->cuda->cuMemAlloc_v2(address, bytes);
+        return allocate_tracked(gpu, address, bytes);
     pthread_mutex_lock(&locks[ordinal_of(gpu)]);
-    const cuda_status status = gpu->cuda->cuMemAlloc_v2(address, bytes);
+    const cuda_status status = allocate_tracked(gpu, address, bytes);
     if (status == CUDA_OK) {
         bytes_of_shares[ordinal_of(gpu)] += bytes;
         gpu->share->bytes += bytes;
-        gpu_track(gpu, RESOURCE_MEMORY, as_pointer(*address));
     }
     pthread_mutex_unlock(&locks[ordinal_of(gpu)]);
     return status;
@@ -102,48 +89,16 @@ cuda_status gpu_count_free_memory(struct gpu *gpu, size_t *free_bytes)
     return status;
 }
 
-static void release_resource(struct gpu *gpu, const struct resource *resource)
-{
-    switch (resource->kind) {
-    case RESOURCE_MEMORY:
-        RELEASE(gpu, cuMemFree_v2, (uintptr_t)resource->handle);
-        break;
-    case RESOURCE_HOST_MEMORY:
-        RELEASE(gpu, cuMemFreeHost, resource->handle);
-        break;
-    case RESOURCE_MODULE:
-        RELEASE(gpu, cuModuleUnload, resource->handle);
-        break;
-    case RESOURCE_TEXTURE:
-        RELEASE(gpu, cuTexObjectDestroy, (uintptr_t)resource->handle);
-        break;
-    case RESOURCE_EVENT:
-        RELEASE(gpu, cuEventDestroy_v2, resource->handle);
-        break;
-    case RESOURCE_STREAM:
-        RELEASE(gpu, cuStreamDestroy_v2, resource->handle);
-        break;
-    }
-}
-
 void share_end(struct gpu *gpu)
 {
     struct share *share = gpu->share;
     if (gpu->context)
         RELEASE(gpu, cuCtxSetCurrent, gpu->context);
-    for (const struct resource *each = share->resources; each; each = each->next) {
-        if (each->kind == RESOURCE_STREAM)
-            RELEASE(gpu, cuStreamSynchronize, each->handle);
-    }
+    gpu_await_streams(gpu);
     pthread_mutex_lock(&locks[ordinal_of(gpu)]);
     bytes_of_shares[ordinal_of(gpu)] -= share->bytes;
     pthread_mutex_unlock(&locks[ordinal_of(gpu)]);
-    while (share->resources) {
-        struct resource *resource = share->resources;
-        share->resources = resource->next;
-        release_resource(gpu, resource);
-        free(resource);
-    }
+    gpu_release_resources(gpu);
     if (gpu->context)
         RELEASE(gpu, cuCtxSetCurrent, NULL);
     if (share->green.handle)

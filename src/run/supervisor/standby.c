@@ -14,11 +14,6 @@ static struct child *slot_of(struct target_step of)
     return &of.state->standby[of.step];
 }
 
-static bool needs_another_worker(const struct step_plan *step)
-{
-    return step->forks_ranks || step->turn == TURN_WITH_PEERS;
-}
-
 void standby_keep(struct target_state *state)
 {
     uint32_t step = state->assignment.request.step + 1;

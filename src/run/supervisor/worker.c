@@ -193,8 +193,11 @@ static json_t *first_row(struct worker *worker)
     const struct assignment *assignment = worker->assignment;
     struct test_plan test_plan = test_plan_new();
     assignment->workload->prepare(&assignment->request, &test_plan, &worker->problem);
-    json_t *row = json_incref(json_array_get(test_plan.rows, assignment->request.step));
-    worker->forks_ranks = row && test_plan.steps[assignment->request.step].forks_ranks;
+    const uint32_t step = assignment->request.step;
+    json_t *row = json_incref(json_array_get(test_plan.rows, step));
+    worker->forks_ranks = row && test_plan.steps[step].forks_ranks;
+    worker->has_next_step = step + 1 < json_array_size(test_plan.rows) &&
+                            !needs_another_worker(&test_plan.steps[step + 1]);
     test_plan_free(&test_plan);
     return row;
 }
@@ -253,6 +256,10 @@ void worker_end(struct worker *worker)
     }
     send_snapshot(worker);
     enter(task, PHASE_CLEANUP);
+    /* Another worker may need the GPU to itself, as in the exclusive mode. */
+    if (task->device)
+        task->device->keeps_context = worker->awaits_next && worker->has_next_step &&
+                                      !worker->stopping && !problem_is_set(problem);
     const struct problem at_release =
         task->device ? task->device->ops->close(task->device) : (struct problem){0};
     if (problem_is_set(&at_release)) {

@@ -30,10 +30,11 @@ struct worker {
     int socket;
     struct problem problem;
     double readings[SENSOR_COUNT];
-    bool may_continue; /* from what it has asked for last */
-    bool forks_ranks;  /* as its step's plan says */
-    bool is_early;     /* and still waits */
-    bool awaits_next;  /* its process sets this, and a failure clears it */
+    bool may_continue;  /* from what it has asked for last */
+    bool forks_ranks;   /* as its step's plan says */
+    bool has_next_step; /* the step after this one is not for another worker */
+    bool is_early;      /* and still waits */
+    bool awaits_next;   /* its process sets this, and a failure clears it */
     bool was_loaded;
     enum {
         LINK_IDLE,

@@ -85,6 +85,7 @@ static void run_steps(int socket, struct assignment assignment)
         worker_end(&worker);
         assignment.request.step++;
     } while (worker.awaits_next && worker_await_step(&worker, &assignment.request.step));
+    cuda_destroy_kept_context();
 }
 
 /* Ranks start the driver themselves, and could not if their parent had. */
