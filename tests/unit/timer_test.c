@@ -12,6 +12,7 @@ struct scripted_op {
     struct timed_op op;
     uint32_t free_runs; /* with more than this many at once, each takes `factor` times as long */
     double factor;
+    double noise;
     bool is_wrong_at_once;
     char log[64]; /* the runs of each launch */
 };
@@ -27,7 +28,7 @@ static bool do_nothing(struct timed_op *op __attribute__((unused)))
     return true;
 }
 
-/* Long enough that one run is all of the warm-up. */
+/* Long enough to need no warm-up. */
 static bool launch(struct timed_op *op)
 {
     clock_sleep(0.011);
@@ -38,7 +39,7 @@ static bool launch(struct timed_op *op)
 static bool run_at_once(struct timed_op *op, uint32_t runs, double *seconds)
 {
     const struct scripted_op *script = (struct scripted_op *)op;
-    const double each = seconds[0] * (runs > script->free_runs ? script->factor : 1.02);
+    const double each = seconds[0] * (runs > script->free_runs ? script->factor : 1.09);
     for (uint32_t i = 0; i < runs; i++)
         seconds[i] = each;
     if (script->is_wrong_at_once)
@@ -54,9 +55,12 @@ static bool heartbeat(struct task *task __attribute__((unused)), bool progressed
 
 static void expect_launches(struct scripted_op script, const char *launches)
 {
-    script.op = (struct timed_op){do_nothing,  launch,           do_nothing,
-                                  run_at_once, MAX_RUNS_AT_ONCE, .runs_on_caller = true};
-    struct kernel_timer timer = {.task = &(struct task){.heartbeat = heartbeat}};
+    script.op =
+        (struct timed_op){do_nothing, launch, do_nothing, run_at_once, 8, .runs_on_caller = true};
+    /* So many earlier runs that the noise of this test's own sleeps does not count. */
+    struct kernel_timer timer = {.task = &(struct task){.heartbeat = heartbeat},
+                                 .max_runs_at_once = MAX_RUNS_AT_ONCE,
+                                 .noise = {script.noise * 1e6, 1000000}};
     assert_true(timer_measure(&timer, &script.op, SAMPLES));
     assert_string_equal(script.log, launches);
     assert_int_equal(script.op.timing.count, script.is_wrong_at_once ? 0 : SAMPLES);
@@ -64,26 +68,32 @@ static void expect_launches(struct scripted_op script, const char *launches)
 
 TEST(runs_that_do_not_disturb_each_other_are_taken_side_by_side)
 {
-    expect_launches((struct scripted_op){.free_runs = 8}, "1181");
+    expect_launches((struct scripted_op){.free_runs = 8}, "181");
 }
 
-TEST(a_round_at_another_speed_is_dropped_and_the_next_is_narrower)
+TEST(a_slower_round_is_dropped_and_the_next_is_narrower)
 {
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.04}, "118144");
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 0.96}, "118144");
-    expect_launches((struct scripted_op){.free_runs = 1, .factor = 2}, "11814121111111");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.11}, "18144");
+    expect_launches((struct scripted_op){.free_runs = 1, .factor = 2}, "1814121111111");
+}
+
+TEST(a_round_counts_if_it_is_within_the_noise_of_runs_alone)
+{
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.25, .noise = 0.1}, "181");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.35, .noise = 0.1}, "18144");
 }
 
 TEST(a_wrong_run_in_a_round_leaves_no_timing)
 {
-    expect_launches((struct scripted_op){.free_runs = 8, .is_wrong_at_once = true}, "118");
+    expect_launches((struct scripted_op){.free_runs = 8, .is_wrong_at_once = true}, "18");
 }
 
 int test_timer(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_that_do_not_disturb_each_other_are_taken_side_by_side),
-        cmocka_unit_test(a_round_at_another_speed_is_dropped_and_the_next_is_narrower),
+        cmocka_unit_test(a_slower_round_is_dropped_and_the_next_is_narrower),
+        cmocka_unit_test(a_round_counts_if_it_is_within_the_noise_of_runs_alone),
         cmocka_unit_test(a_wrong_run_in_a_round_leaves_no_timing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

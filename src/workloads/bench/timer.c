@@ -14,8 +14,10 @@
 #define WARM_UP_SECONDS 0.01
 /* Shorter runs gain little from being side by side. */
 #define MIN_SECONDS_AT_ONCE 5e-3
-/* How far the mean of runs side by side may lie from the time of a run alone. */
-#define TOLERANCE_AT_ONCE 0.03
+/* Runs this long show how steady the host is. */
+#define MIN_SECONDS_FOR_NOISE 2e-4
+/* On a steady host: how much slower runs side by side may be than a run alone. */
+#define TOLERANCE_AT_ONCE 0.1
 #define MIN_SLEEP 5e-5
 #define MAX_SLEEP 0.02
 /* The system reports one last-level cache, but a large CPU has several. */
@@ -51,9 +53,9 @@ bool timer_wait(struct kernel_timer *timer)
 bool timer_open(struct kernel_timer *timer, struct task *task)
 {
     struct device *device = task->device;
-    *timer =
-        (struct kernel_timer){task, device, bench_with_defaults(*bench_options_of(task->request)),
-                              .injector.injection = task->request->injection};
+    *timer = (struct kernel_timer){
+        task, device, bench_with_defaults(*bench_options_of(task->request)),
+        .injector.injection = task->request->injection, .max_runs_at_once = MAX_RUNS_AT_ONCE};
     if (!sweeper_open(&timer->sweeper, task, device))
         return false;
     const uint64_t bytes = timer_bytes(&timer->settings, &device->target);
@@ -150,19 +152,40 @@ static void add_sample(struct kernel_timer *timer, struct timing *timing, double
     note_clock_reasons(timing, timer->task->clock_reasons);
 }
 
-/* Takes samples `*width` at a time. Busy cores may slow each other, by their clock, a shared cache
- * or a quota. So a round counts only if it is as fast as the run `alone`, and otherwise the width
- * is halved. */
-static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint32_t samples,
-                           double alone, uint32_t *width)
+static double mean_of(struct running_mean mean)
 {
-    for (uint32_t runs; (runs = MIN(*width, samples - op->timing.count)) > 1;) {
+    return mean.sum / MAX(mean.count, 1U);
+}
+
+static void add_to(struct running_mean *mean, double value)
+{
+    mean->sum += value;
+    mean->count++;
+}
+
+/* On a host that others keep busy, one run alone may be much faster than the next. So all rounds
+ * of this width are judged together, with a margin of two standard errors. */
+static bool are_slower_at_once(struct kernel_timer *timer, double round, double alone)
+{
+    add_to(&timer->slowdown, round / alone - 1);
+    return mean_of(timer->slowdown) >
+           TOLERANCE_AT_ONCE + 2 * mean_of(timer->noise) / sqrt(timer->slowdown.count);
+}
+
+/* Busy cores may slow each other, by their clock, a shared cache or a quota. A round of samples
+ * that shows this is dropped, and all later ones are half as wide. */
+static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint32_t samples,
+                           double alone)
+{
+    const uint32_t width = MIN(op->max_runs_at_once, timer->max_runs_at_once);
+    for (uint32_t runs; (runs = MIN(width, samples - op->timing.count)) > 1;) {
         double seconds[MAX_RUNS_AT_ONCE] = {alone};
         if (!op->run_at_once(op, runs, seconds))
             return false;
         if (problem_is_set(&op->fault) ||
-            fabs(statistics_of(seconds, runs).mean / alone - 1) > TOLERANCE_AT_ONCE) {
-            *width = runs / 2;
+            are_slower_at_once(timer, statistics_of(seconds, runs).mean, alone)) {
+            timer->max_runs_at_once = (runs + 1) / 2;
+            timer->slowdown = (struct running_mean){0};
             break;
         }
         for (uint32_t i = 0; i < runs; i++)
@@ -176,18 +199,23 @@ bool timer_measure(struct kernel_timer *timer, struct timed_op *op, uint32_t sam
     struct timing *timing = &op->timing;
     *timing = (struct timing){0};
     timer->extra_timeout = op->extra_timeout;
-    uint32_t width = timer->flush.bytes > 0 ? 1 : op->max_runs_at_once;
+    const bool can_be_at_once = op->max_runs_at_once > 1 && timer->flush.bytes == 0;
     double seconds = 0;
     double warm_for = 0;
     for (uint32_t run = 0; timing->count < samples && !problem_is_set(&op->fault); run++) {
         const bool is_warm = run >= MAX_WARM_UPS || warm_for >= WARM_UP_SECONDS;
+        const double previous = seconds;
         if (!run_once(timer, op, &seconds))
             return false;
         warm_for += seconds;
-        if (!is_warm || problem_is_set(&op->fault))
+        /* Runs side by side find their cores cold too, which is nothing to a run this long. */
+        const bool is_long = can_be_at_once && seconds >= MIN_SECONDS_AT_ONCE;
+        if ((!is_warm && !is_long) || problem_is_set(&op->fault))
             continue;
+        if (can_be_at_once && timing->count > 0 && seconds >= MIN_SECONDS_FOR_NOISE)
+            add_to(&timer->noise, fmax(seconds, previous) / fmin(seconds, previous) - 1);
         add_sample(timer, timing, seconds);
-        if (seconds >= MIN_SECONDS_AT_ONCE && !sample_at_once(timer, op, samples, seconds, &width))
+        if (is_long && !sample_at_once(timer, op, samples, seconds))
             return false;
     }
     if (problem_is_set(&op->fault))

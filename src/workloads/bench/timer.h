@@ -7,8 +7,14 @@
 #include "workloads/bench/options.h"
 
 enum {
-    /* Runs of a one-core kernel that are timed side by side, each on a core of its own. */
-    MAX_RUNS_AT_ONCE = 8
+    /* Runs of a one-core kernel that are timed side by side, each on a core of its own. With the
+     * one that runs alone, they are the default number of samples. */
+    MAX_RUNS_AT_ONCE = 15
+};
+
+struct running_mean {
+    double sum;
+    uint32_t count;
 };
 
 struct kernel_timer {
@@ -19,7 +25,10 @@ struct kernel_timer {
     struct injector injector;
     struct sweep flush; /* it reads enough to empty the cache */
     double began;
-    double extra_timeout; /* of the operation that is being timed */
+    double extra_timeout;         /* of the operation that is being timed */
+    uint32_t max_runs_at_once;    /* it falls whenever runs side by side slow each other */
+    struct running_mean slowdown; /* of the rounds of that width, against a run alone */
+    struct running_mean noise;    /* the relative difference between one run alone and the next */
 };
 
 struct timing {
