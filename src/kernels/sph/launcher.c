@@ -66,16 +66,23 @@ struct launcher launcher_for(struct device *device, const struct form *form, boo
     return launcher;
 }
 
+static uint64_t gpu_blocks(const struct form *form, const struct sph_job *job)
+{
+    if (!visits_pairs(form->kernel))
+        return pieces_in(job->count, STREAM_THREADS * PACK_BYTES / dtype_bytes(form->dtype));
+    const uint32_t group = group_particles(job->item_size);
+    return job->count / group * group_blocks(job->item_size) +
+           pieces_in(job->count % group, PAIR_THREADS);
+}
+
 void launcher_launch(const struct launcher *launcher, struct sph_job job)
 {
     const struct form *form = &launcher->form;
     job.heartbeat = launcher->device->heartbeat_on_device;
     const struct cpu_job work = {job, launcher->worker, form->kernel, form->dimensions,
                                  launcher->threads};
-    const uint32_t per_thread =
-        visits_pairs(form->kernel) ? 1 : PACK_BYTES / dtype_bytes(form->dtype);
-    const uint64_t blocks = pieces_in(job.count, (uint64_t)launcher->kernel.threads * per_thread);
-    device_launch(launcher->device, &launcher->kernel, (unsigned)blocks, &work, sizeof work);
+    device_launch(launcher->device, &launcher->kernel, (unsigned)gpu_blocks(form, &job), &work,
+                  sizeof work);
 }
 
 /* Systems number the two threads of a core either next to each other, or half the list apart. This

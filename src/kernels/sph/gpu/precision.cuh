@@ -29,14 +29,15 @@ PHYSICS uint32_t place_in_tile(uint64_t particle, uint64_t tile)
     return place < PAIR_THREADS ? place : uint64_t{PAIR_THREADS};
 }
 
-/* A block has consecutive particles, of however many items, so no thread idles on small items. */
 template <int DIMENSIONS, bool IS_FORCE> PHYSICS void sweep(const sph_job &job)
 {
     Neighbour *neighbours = reinterpret_cast<Neighbour *>(shared_memory());
-    const uint64_t first = uint64_t{blockIdx.x} * PAIR_THREADS;
-    const uint64_t last = (job.count - first < PAIR_THREADS ? job.count : first + PAIR_THREADS) - 1;
-    const bool has_particle = first + threadIdx.x <= last;
-    const uint64_t own = has_particle ? first + threadIdx.x : last;
+    const uint32_t group = group_particles(job.item_size);
+    const uint64_t start = uint64_t{blockIdx.x / group_blocks(job.item_size)} * group;
+    const uint64_t end = job.count - start < group ? job.count : start + group;
+    const uint64_t first = start + blockIdx.x % group_blocks(job.item_size) * PAIR_THREADS;
+    const bool has_particle = first + threadIdx.x < end;
+    const uint64_t own = has_particle ? first + threadIdx.x : start;
     const uint64_t own_start = item_start(&job, own);
     const uint64_t own_end = has_particle ? item_end(&job, own) : own_start;
     body i;
@@ -44,9 +45,8 @@ template <int DIMENSIONS, bool IS_FORCE> PHYSICS void sweep(const sph_job &job)
     load_body(&i, &job, own, DIMENSIONS, IS_FORCE);
     start_sums(&sums, &i, IS_FORCE);
 
-    const uint64_t end = item_end(&job, last);
     uint32_t beat = blockIdx.x;
-    for (uint64_t tile = item_start(&job, first); tile < end; tile += PAIR_THREADS) {
+    for (uint64_t tile = start; tile < end; tile += PAIR_THREADS) {
         if (++beat % TILES_PER_HEARTBEAT == 0 && threadIdx.x == 0)
             *static_cast<volatile uint32_t *>(job.heartbeat) = beat;
         __syncthreads();
