@@ -15,6 +15,7 @@ static struct life *furnished(struct life_settings settings)
 {
     struct life *life = life_new(&settings, 0);
     assert_true(life_allocate_table(life, &(struct problem){0}));
+    life_fill_folding(life);
     return life;
 }
 

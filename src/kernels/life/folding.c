@@ -42,7 +42,7 @@ static void sort_cores(const struct folding *folding, struct core *cores, uint32
     }
 }
 
-bool folding_make(struct folding *folding, uint32_t n)
+bool folding_allocate(struct folding *folding, uint32_t n)
 {
     folding->n = n;
     folding->cores_offset = (MAX_SETS * sizeof(uint32_t)) << 2 * n;
@@ -51,9 +51,14 @@ bool folding_make(struct folding *folding, uint32_t n)
         folding->starts_offset + ((slabs_per_plane(n) << centre_bits(n)) + 1) * sizeof(uint32_t);
     folding->next_rows = malloc((size_t)1 << 3 * n);
     const size_t line = MAX_SETS * sizeof(uint32_t);
-    char *tables = folding->tables = aligned_alloc(line, (folding->bytes / line + 1) * line);
-    if (!folding->next_rows || !tables)
-        return false;
+    folding->tables = aligned_alloc(line, (folding->bytes / line + 1) * line);
+    return folding->next_rows && folding->tables;
+}
+
+void folding_fill(struct folding *folding)
+{
+    const uint32_t n = folding->n;
+    char *tables = folding->tables;
     memset(tables, 0, folding->bytes);
 #pragma omp parallel for if (n == 7)
     for (uint32_t rows = 0; rows < 1U << 3 * n; rows++)
@@ -62,7 +67,6 @@ bool folding_make(struct folding *folding, uint32_t n)
     if (n != CENSUS_GRID)
         sort_cores(folding, (struct core *)(tables + folding->cores_offset),
                    (uint32_t *)(tables + folding->starts_offset));
-    return true;
 }
 
 void folding_free(struct folding *folding)

@@ -15,7 +15,8 @@ struct folding {
 };
 
 /* False if memory is short. It is to be freed even then. */
-bool folding_make(struct folding *folding, uint32_t n);
+bool folding_allocate(struct folding *folding, uint32_t n);
+void folding_fill(struct folding *folding);
 void folding_free(struct folding *folding);
 
 /* For `tables` itself, or a copy of it on a device. */

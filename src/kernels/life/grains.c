@@ -46,6 +46,7 @@ static void set_up(void *context, struct device_worker *worker)
     const size_t bytes = worker->limits.most * grain_bytes(life);
     for (uint32_t slot = 0; slot < QUEUE_DEPTH; slot++)
         state->results[slot] = device->ops->allocate_host(device, bytes);
+    life_fill_folding(life);
     state->tables = folding_view(&life->folding, life->folding.tables);
     const struct device_kernel kernel = {LIFE_GRAINS_IMAGE, LIFE_THREADS, .on_cpu = cpu_life};
     const struct device_kernel inject = {SWEEP_PASSES_IMAGE, 1, .on_cpu = cpu_inject_fault};

@@ -52,9 +52,18 @@ bool life_allocate_table(struct life *life, struct problem *problem)
                     format_bytes((double)needed).text, format_bytes((double)available).text);
         return problem_advise(problem, "Stop other programs, or use a smaller --grid.");
     }
-    return (folding_make(&life->folding, n) && table_open(&life->table, n) &&
+    return (folding_allocate(&life->folding, n) && table_open(&life->table, n) &&
             ranges_reserve(&life->done, 2 * MAX_GAPS)) ||
            problem_no_memory(problem);
+}
+
+void life_fill_folding(struct life *life)
+{
+    pthread_mutex_lock(&life->lock);
+    if (!life->has_folding)
+        folding_fill(&life->folding);
+    life->has_folding = true;
+    pthread_mutex_unlock(&life->lock);
 }
 
 uint64_t life_items_done(const struct life *life)

@@ -34,7 +34,8 @@ struct life {
     uint32_t host_threads;    /* that check and merge a chunk's planes */
     atomic_bool is_cancelled; /* ends whatever the host is doing with the whole table */
 
-    pthread_mutex_t lock; /* of these two, while devices are at work */
+    pthread_mutex_t lock; /* of these three, while devices are at work */
+    bool has_folding;
     struct life_table table;
     struct ranges done; /* the grains that are in the table */
 
@@ -47,8 +48,11 @@ struct range life_items(const struct life_settings *settings);
 struct life *life_new(const struct life_settings *settings, uint32_t devices);
 void life_free(struct life *life);
 
-/* Makes the folding and an empty table, which takes a moment. */
+/* Makes an empty table, and room for the folding. */
 bool life_allocate_table(struct life *life, struct problem *problem);
+
+/* The first call does it, and the others wait. That takes about as long as opening a GPU. */
+void life_fill_folding(struct life *life);
 
 uint64_t life_items_done(const struct life *life);
 

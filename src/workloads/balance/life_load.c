@@ -80,9 +80,11 @@ static void resume(void *context)
         save(builder);
 }
 
-static void touch_table(void *context)
+/* While the devices are opened. */
+static void prepare_host(void *context)
 {
     struct life *life = ((struct builder *)context)->life;
+    life_fill_folding(life);
     if (life->folds)
         table_touch(&life->table);
 }
@@ -226,7 +228,7 @@ static void run_life(struct balancer *balancer)
     if (!call_and_wait(&builder, "preparing", resume, 0))
         life_free(builder.life);
     else if (balancer_open_devices(balancer, life_work(builder.life)) &&
-             call_and_wait(&builder, "preparing", touch_table, 0) &&
+             call_and_wait(&builder, "preparing", prepare_host, 0) &&
              balancer_await_devices(balancer) && build(&builder))
         conclude(&builder);
 }
