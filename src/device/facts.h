@@ -24,6 +24,7 @@ enum {
     OLDEST_CAPABILITY = 50,
     VOLTA_CAPABILITY = 70,
     TURING_CAPABILITY = 75, /* the oldest that CUDA 13 builds for */
+    HOPPER_CAPABILITY = 90,
 };
 
 enum gpu_attribute {

@@ -83,6 +83,10 @@ class InjectedFaults(unittest.TestCase):
 
 @needs_kernels
 class OnGpus(unittest.TestCase):
+    def test_a_region_larger_than_the_cache_is_prefetched_only_within_its_bounds(self):
+        run = memtest(Machine({"memory_mib": 6, "sms": 1}), "--mem", "332KiB").expect(PASS)
+        self.assertEqual(run.metrics["bytes_tested"], 332 * KIB)
+
     def test_a_stuck_bit_is_named_and_the_other_gpu_passes(self):
         byte, bit = 40_003, 5
         machine = Machine({"memory_mib": 1}, {"memory_mib": 1, "stuck_bit": 8 * byte + bit})

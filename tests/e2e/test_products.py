@@ -87,6 +87,14 @@ class OnGpus(ProductTest):
                 self.assertEqual(bool(machine.calls("hopper_bf16_paired")), paired)
                 self.assertEqual(run.metrics["units_verified"], gpu.get("sms", 6))
 
+    def test_hopper_leaves_out_padding_of_any_width_and_pads_large_sizes_to_pairs(self):
+        for size in (160, 321, 1025):
+            with self.subTest(size=size):
+                machine = Machine({})
+                run = machine.burn("--iterations", 1 if size > 1000 else 7, "--size", size)
+                self.assert_verified(run)
+                self.assertEqual(bool(machine.calls("hopper_bf16_paired")), size != 321)
+
     def test_any_number_of_sms_is_covered(self):
         for sms in (1, 2, 3, 4, 12):
             with self.subTest(sms=sms):

@@ -65,7 +65,7 @@ class Results(unittest.TestCase):
         return rows
 
     def test_every_kernel_passes_at_awkward_sizes(self):
-        sizes = (1, 100, 1000, 2049)
+        sizes = (1, 100, 1000, 1185, 2049)
         for run in burn_all(in_every_precision(each, size) for each in engines() for size in sizes):
             with self.subTest(run.process.args):
                 for row in self.rows_of(run, PASS):

@@ -1,4 +1,4 @@
-"""The compiler kept the instructions that smtest means to run, in the machine code for sm_90."""
+"""The compiler kept the instructions that the kernels mean to run, in the machine code for sm_90."""
 
 import collections
 import os
@@ -17,26 +17,44 @@ ROW = re.compile(r'^(?:EXACT|VOTED)\((\w+),[^,]*,\s+\d+,\s+\w+,\s+\w+,\s+(\w+),\
 MIN_COUNT = {"FAST": 10, "MEDIUM": 7, "SLOW": 3}
 
 
-def dump(option):
+def dump(option, images="smtest_*", chip="sm_90"):
     return "".join(
-        subprocess.run(["cuobjdump", option, "-arch", "sm_90", image], env={"PATH": PATH},
+        subprocess.run(["cuobjdump", option, "-arch", chip, image], env={"PATH": PATH},
                        capture_output=True, text=True, check=True).stdout
-        for image in BUILD.glob("kernels/smtest_*.fatbin"))
+        for image in BUILD.glob(f"kernels/{images}.fatbin"))
+
+
+def opcodes_of_kernels(prefix, listing):
+    kernels = {
+        code.split()[0]: collections.Counter(re.findall(r"\*/ +(?:@\S+ )?([A-Z][\w.]*)", code))
+        for code in listing.split(f"Function : {prefix}")[1:]}
+    if not kernels:
+        raise unittest.SkipTest("this build has no machine code for sm_90")
+    return kernels
 
 
 def count(opcodes, start):
     return sum(number for opcode, number in opcodes.items() if opcode.startswith(start))
 
 
-@unittest.skipUnless(shutil.which("cuobjdump", path=PATH), "cuobjdump is missing")
-class MachineCode(unittest.TestCase):
+needs_cuobjdump = unittest.skipUnless(shutil.which("cuobjdump", path=PATH), "cuobjdump is missing")
+
+
+@needs_cuobjdump
+class Burn(unittest.TestCase):
+    def test_nothing_holds_up_hoppers_tensor_cores(self):
+        kernels = opcodes_of_kernels("hopper_", dump("-sass", "gemm_hopper", "sm_90a"))
+        for name, opcodes in kernels.items():
+            # Where ptxas cannot keep products in flight, it waits after each, and only says so.
+            self.assertEqual(count(opcodes, "WARPGROUP.DEPBAR"), 3, name)
+            self.assertLess(count(opcodes, "IMAD.WIDE"), 16, name)
+
+
+@needs_cuobjdump
+class Smtest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.kernels = {
-            code.split()[0]: collections.Counter(re.findall(r"\*/ +(?:@\S+ )?([A-Z][\w.]*)", code))
-            for code in dump("-sass").split("Function : smtest_")[1:]}
-        if not cls.kernels:
-            raise unittest.SkipTest("this build has no machine code for sm_90")
+        cls.kernels = opcodes_of_kernels("smtest_", dump("-sass"))
         cls.rows = [row for table in ROOT.glob("src/workloads/smtest/kinds/*.def")
                     if table.stem not in ("all", "volta") for row in ROW.findall(table.read_text())]
 

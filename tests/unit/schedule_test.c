@@ -75,18 +75,16 @@ TEST(three_consecutive_products_give_a_tile_to_three_teams)
     }
 }
 
-TEST(every_team_gets_work_in_time)
+TEST(every_team_gets_every_job_in_time)
 {
     for (uint32_t teams = 1; teams <= 160; teams++) {
         for (uint32_t jobs = 1; jobs <= 2 * teams; jobs++) {
             const uint32_t stride = rotation_stride(jobs, teams);
             bool worked[160] = {false};
-            for (uint32_t product = 0; product < teams; product++) {
-                for (uint32_t job = 0; job < jobs; job++)
-                    worked[(product * stride + job) % teams] = true;
-            }
+            for (uint32_t product = 0; product < teams; product++)
+                worked[(product * stride + jobs - 1) % teams] = true;
             if (memchr(worked, false, teams))
-                fail_msg("one of %u teams never gets any of %u jobs", teams, jobs);
+                fail_msg("one of %u teams never gets the last of %u jobs", teams, jobs);
         }
     }
 }
@@ -96,7 +94,7 @@ int test_schedule(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_tile_is_computed_once_a_product),
         cmocka_unit_test(three_consecutive_products_give_a_tile_to_three_teams),
-        cmocka_unit_test(every_team_gets_work_in_time),
+        cmocka_unit_test(every_team_gets_every_job_in_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,7 @@ struct cuda_texture_sampling {
     X(CUDA_TENSOR_BF16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 9)                                       \
     X(CUDA_TENSOR_NO_INTERLEAVE, CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                                 \
     X(CUDA_TENSOR_SWIZZLE_128, CU_TENSOR_MAP_SWIZZLE_128B, 3)                                      \
-    X(CUDA_TENSOR_PROMOTE_128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                              \
+    X(CUDA_TENSOR_PROMOTE_256, CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3)                              \
     X(CUDA_TENSOR_ZERO_FILL, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)
 
 #define CUDA_DEFINE_CONSTANT(ours, theirs, value) ours = (value),

@@ -9,6 +9,8 @@ enum {
     /* How far full-range inputs go below the lowest normal exponent, or else stay above it. */
     SUBNORMAL_DEPTH = 2,
     SUBNORMAL_MARGIN = 4,
+    /* From here on, pairing gains more than a further row of padding costs. */
+    MIN_TILES_DOWN_TO_PAD = 9,
 };
 
 /* The sums of an exact round stay within the tensor cores' bits, by 16 standard deviations: an
@@ -52,12 +54,14 @@ static struct exponent_range exponent_range_of(const struct engine *engine, uint
 struct product_shape shape_for(const struct engine *engine, uint32_t size)
 {
     const uint32_t columns = engine->tile_columns;
+    const uint32_t down = howmany(size, engine->tile_rows);
+    const bool pads = engine->pairs_tiles && down >= MIN_TILES_DOWN_TO_PAD;
     return (struct product_shape){
         .size = size,
         .depth = roundup(size, engine->depth_multiple),
         .tile_rows = engine->tile_rows,
         .tile_columns = columns,
-        .tiles_down = howmany(size, engine->tile_rows),
+        .tiles_down = pads ? roundup(down, 2) : down,
         .tiles_across = howmany(size, columns),
         .tile_row_bytes = columns * engine->result_bytes,
         .largest_exact = largest_exact(engine->dtype, size),

@@ -44,6 +44,7 @@ struct engine {
     uint32_t result_bytes; /* of an element, as it is stored */
     uint32_t depth_multiple;
     uint64_t workspace_bytes;
+    bool pairs_tiles;         /* it is faster with an even number of rows of tiles */
     bool has_slow_subnormals; /* some CPUs take a hundred times as long over them */
     bool multiply_reads_back; /* the multiply kernel also does launch->read_back */
     /* cuBLAS computes, a product at a time. It gives no heartbeat, and its SMs are unknown. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "device/room.h"
 #include "kernels/images.h"
 #include "task/wait.h"
 
@@ -15,12 +16,27 @@ enum {
     /* More than a tile, and with a tail. */
     CANARY_BYTES = SWEEP_TILE_BYTES + VECTOR_BYTES + 3,
     CANARY_BIT = 5,
+    /* The prefetch runs ahead by the size of L2 over this. Twice as far is slower than none. */
+    PREFETCH_DIVISOR = 16,
 };
 
-static void launch_sweep(struct sweeper *sweeper, struct sweep sweep, uint64_t max_blocks)
+/* Where reads and writes take turns, the memory is faster if the reads come in large pieces and in
+ * order. On an H200 that is worth 4% of the pin rate. Other chips have not been measured. */
+static uint32_t tiles_to_prefetch(const struct device_facts *facts, const struct sweep *sweep)
 {
+    const bool gains = facts->kind == DEVICE_GPU && gpu_capability(facts) == HOPPER_CAPABILITY &&
+                       sweep->source && sweep->destination && sweep->bytes > cache_bytes(facts);
+    return gains ? (uint32_t)(cache_bytes(facts) / PREFETCH_DIVISOR / SWEEP_TILE_BYTES) : 0;
+}
+
+static void launch_sweep(struct sweeper *sweeper, struct sweep sweep, bool crosses_link)
+{
+    const struct target *target = &sweeper->device->target;
     const uint64_t tiles = (sweep.bytes + SWEEP_TILE_BYTES - 1) / SWEEP_TILE_BYTES;
+    const uint64_t max_blocks = crosses_link ? LINK_BLOCKS_PER_SM * target->units : INT32_MAX;
     sweep.heartbeat = sweeper->device->heartbeat_on_device;
+    if (!crosses_link && sweep.repeats == 0)
+        sweep.tiles_ahead = tiles_to_prefetch(&target->facts, &sweep);
     if (tiles > 0)
         device_launch(sweeper->device, sweep.repeats > 0 ? &sweeper->sweep_ranges : &sweeper->sweep,
                       (unsigned)MIN(tiles, max_blocks), &sweep, sizeof sweep);
@@ -30,14 +46,14 @@ void sweeper_sweep(struct sweeper *sweeper, struct sweep sweep)
 {
     sweep.log = sweeper->log;
     sweeper->bytes_queued += sweep_total_bytes(&sweep);
-    launch_sweep(sweeper, sweep, INT32_MAX);
+    launch_sweep(sweeper, sweep, false);
 }
 
 void sweeper_copy(struct sweeper *sweeper, void *to, const void *from, uint64_t bytes,
                   bool crosses_link)
 {
     launch_sweep(sweeper, (struct sweep){.source = from, .destination = to, .bytes = bytes},
-                 crosses_link ? LINK_BLOCKS_PER_SM * sweeper->device->target.units : INT32_MAX);
+                 crosses_link);
 }
 
 void sweeper_chase(struct sweeper *sweeper, struct chase chase)

@@ -32,7 +32,6 @@
 
 enum {
     MIN_PULSES = 4,
-    HOPPER_CAPABILITY = 90,
 };
 
 struct burn_list {

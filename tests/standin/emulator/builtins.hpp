@@ -53,6 +53,11 @@ inline void __syncthreads()
     emulation::block_sync();
 }
 
+inline void __barrier_sync(uint32_t /* barrier */)
+{
+    emulation::block_sync();
+}
+
 inline void __syncwarp(uint32_t mask = UINT32_MAX)
 {
     emulation::warp_sync(mask);
@@ -75,6 +80,14 @@ template <typename Value> Value __shfl_xor_sync(uint32_t mask, Value value, uint
 inline uint32_t __ballot_sync(uint32_t mask, bool vote)
 {
     return emulation::warp_ballot(mask, vote);
+}
+
+inline uint32_t __brev(uint32_t word)
+{
+    word = __builtin_bswap32(word);
+    word = (word & 0x0f0f0f0fU) << 4 | (word >> 4 & 0x0f0f0f0fU);
+    word = (word & 0x33333333U) << 2 | (word >> 2 & 0x33333333U);
+    return (word & 0x55555555U) << 1 | (word >> 1 & 0x55555555U);
 }
 
 template <typename Integer> Integer atomicAdd(Integer *address, Integer value)

@@ -53,6 +53,7 @@ struct Wgmma {
     void (*execute)(const Wgmma &);
     void *sums[LANES];
     uint64_t a, b;
+    uint32_t columns;
     bool accumulate;
     uint32_t group;
 };

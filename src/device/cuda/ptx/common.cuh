@@ -62,6 +62,14 @@ static __device__ __forceinline__ void store_past_l1(uint64_t *address, const ui
                  : "memory");
 }
 
+/* Starts to bring a range into L2, on the chips that can. Both numbers are multiples of 16. */
+static __device__ __forceinline__ void prefetch_to_l2(const void *address, uint32_t bytes)
+{
+#if CHIP >= 90
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+#endif
+}
+
 /* A load that sees what the host has written since the kernel began. */
 static __device__ __forceinline__ uint64_t load_afresh(const uint64_t *address)
 {

@@ -188,38 +188,53 @@ template <typename Sum> static __device__ __forceinline__ void wgmma_results_rea
 #define SUMS_16(as, i) SUMS_4(as, i), SUMS_4(as, (i) + 4), SUMS_4(as, (i) + 8), SUMS_4(as, (i) + 12)
 #define SUMS_64(as, i)                                                                             \
     SUMS_16(as, i), SUMS_16(as, (i) + 16), SUMS_16(as, (i) + 32), SUMS_16(as, (i) + 48)
-#define WGMMA(types, as, options)                                                                  \
+#define REGISTERS_64                                                                               \
+    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "                       \
+    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define REGISTERS_128                                                                              \
+    REGISTERS_64                                                                                   \
+    ", "                                                                                           \
+    "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "             \
+    "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define REGISTERS_192                                                                              \
+    REGISTERS_128                                                                                  \
+    ", "                                                                                           \
+    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "             \
+    "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define REGISTERS_256                                                                              \
+    REGISTERS_192 ", "                                                                             \
+                  "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, "     \
+                  "%109, %110, %111, "                                                             \
+                  "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, " \
+                  "%125, %126, %127"
+#define WGMMA_OF(columns, types, as, options)                                                      \
+    if constexpr (Columns == (columns))                                                            \
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %130, 0;"                                         \
-                 "wgmma.mma_async.sync.aligned.m64n256" types " {"                                 \
-                 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, "                              \
-                 "%12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, "                    \
-                 "%24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "                    \
-                 "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "                    \
-                 "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, "                    \
-                 "%60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, "                    \
-                 "%72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, "                    \
-                 "%84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, "                    \
-                 "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, "            \
-                 "%108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, "        \
-                 "%120, %121, %122, %123, %124, %125, %126, %127}, "                               \
-                 "%128, %129, p" options "; }"                                                     \
+                 "wgmma.mma_async.sync.aligned.m64n" #columns types " {" REGISTERS_##columns       \
+                 "}, %128, %129, p" options "; }"                                                  \
                  : SUMS_64(as, 0), SUMS_64(as, 64)                                                 \
                  : "l"(a), "l"(b), "r"(accumulate))
+#define WGMMA(...)                                                                                 \
+    WGMMA_OF(64, __VA_ARGS__);                                                                     \
+    WGMMA_OF(128, __VA_ARGS__);                                                                    \
+    WGMMA_OF(192, __VA_ARGS__);                                                                    \
+    WGMMA_OF(256, __VA_ARGS__)
 
-/* sums (64 x 256) = a (64 rows) * b (256 rows)^T, added to the old sums if `accumulate`. The rows
- * are 32 bytes long, whatever the type. */
-template <dtype Type>
+/* sums (64 x Columns) = a (64 rows) * b (Columns rows)^T, added to the old sums if `accumulate`.
+ * The rows are 32 bytes long, whatever the type. The sums of further columns stay as they are. */
+template <dtype Type, uint32_t Columns>
 static __device__ __forceinline__ void wgmma(SumOf<Type> (&sums)[128], uint64_t a, uint64_t b,
                                              uint32_t accumulate)
 {
-    if constexpr (Type == DTYPE_BF16)
+    if constexpr (Type == DTYPE_BF16) {
         WGMMA("k16.f32.bf16.bf16", "+f", ", 1, 1, 0, 0");
-    else if constexpr (Type == DTYPE_FP16)
+    } else if constexpr (Type == DTYPE_FP16) {
         WGMMA("k16.f32.f16.f16", "+f", ", 1, 1, 0, 0");
-    else if constexpr (Type == DTYPE_TF32)
+    } else if constexpr (Type == DTYPE_TF32) {
         WGMMA("k8.f32.tf32.tf32", "+f", ", 1, 1");
-    else if constexpr (Type == DTYPE_FP8)
+    } else if constexpr (Type == DTYPE_FP8) {
         WGMMA("k32.f32.e4m3.e4m3", "+f", ", 1, 1");
-    else
+    } else {
         WGMMA("k32.s32.s8.s8", "+r", "");
+    }
 }

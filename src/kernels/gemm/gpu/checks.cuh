@@ -1,18 +1,18 @@
 /* The device's half of the verification, shared by all GPU kernels. */
 #pragma once
 
-#include "device/cuda/ptx/common.cuh"
 #include "kernels/gemm/gpu/geometry.h"
+#include "kernels/gemm/gpu/word_sums.cuh"
 #include "kernels/gemm/shared/schedule.h"
 
 /* One thread's part of a tile's checksums. */
 struct TileSums {
-    uint64_t written;
+    WordSums written;
     uint32_t digest;
     bool malformed;
 };
 
-template <typename Integer> static __device__ __forceinline__ Integer warp_sum(Integer value)
+static __device__ __forceinline__ uint32_t warp_sum(uint32_t value)
 {
     UNROLL
     for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
@@ -25,20 +25,16 @@ static __device__ __forceinline__ uint4 masked(uint4 words, uint32_t mask)
     return {words.x ^ mask, words.y ^ mask, words.z ^ mask, words.w ^ mask};
 }
 
-static __device__ __forceinline__ uint64_t chunk_sum(uint4 words)
-{
-    return uint64_t{words.x} * member_weight(0) + uint64_t{words.y} * member_weight(1) +
-           uint64_t{words.z} * member_weight(2) + uint64_t{words.w} * member_weight(3);
-}
-
 /* Called by every thread that holds a part of the tile. One of them `signs` it. */
 static __device__ __forceinline__ void record_tile(tile_place place, TileSums sums, bool signs)
 {
     const uint32_t digest = warp_sum(sums.digest);
-    const auto written = warp_sum<unsigned long long>(sums.written);
+    const WordSums written = {warp_sum(sums.written.plain), warp_sum(sums.written.reversed)};
     if (threadIdx.x % WARP_THREADS == 0) {
         atomicAdd(&place.record->digest, digest);
-        atomicAdd(reinterpret_cast<unsigned long long *>(&place.record->written), written);
+        auto *halves = reinterpret_cast<uint32_t *>(&place.record->written);
+        atomicAdd(&halves[0], written.plain);
+        atomicAdd(&halves[1], written.reversed);
     }
     if (sums.malformed)
         set_flag(&place.record->malformed);
@@ -56,49 +52,48 @@ static __device__ __forceinline__ void send_heartbeat(const gemm_launch &launch,
             mix32(launch.compute.first_stamp) + turn;
 }
 
-/* The weighted sum of one column of a stored tile, 16 bytes wide. */
-template <int RowsInFlight>
-static __device__ __forceinline__ uint64_t read_column(const char *chunk, size_t pitch,
+/* The weighted sums of one column of a stored tile, 16 bytes wide. */
+static __device__ __forceinline__ WordSums read_column(const char *chunk, uint32_t pitch,
                                                        uint32_t mask)
 {
-    uint64_t sum = 0;
+    WordSums sums = {};
 #pragma unroll 1
-    for (uint32_t row = 0; row < GPU_TILE_ROWS; row += RowsInFlight) {
-        uint4 words[RowsInFlight];
+    for (uint32_t group = 0; group < GPU_TILE_ROWS / GROUP_ROWS; group++) {
+        uint4 words[GROUP_ROWS];
         UNROLL
-        for (int i = 0; i < RowsInFlight; i++, chunk += pitch)
-            words[i] = load_streaming(chunk);
+        for (uint32_t i = 0; i < GROUP_ROWS; i++)
+            words[i] = load_streaming(chunk + (group * GROUP_ROWS + i) * pitch);
+        WordSums of_group = {};
         UNROLL
-        for (int i = 0; i < RowsInFlight; i++)
-            sum += chunk_sum(masked(words[i], mask)) * row_weight(row + i);
+        for (uint32_t i = 0; i < GROUP_ROWS; i++)
+            of_group = add_chunk(of_group, masked(words[i], mask), weights_of(ROW_IN_GROUP, i));
+        sums = sums + of_group * weights_of(ROW_GROUP, group);
     }
-    return sum;
+    return sums;
 }
 
 /* The checksum of a stored tile. A whole warp calls it. */
-template <int RowsInFlight>
 static __device__ __forceinline__ uint64_t read_tile(const gemm_launch &launch, tile_place place,
                                                      uint32_t row_bytes)
 {
     const uint32_t lane = threadIdx.x % WARP_THREADS;
-    uint64_t sum = 0;
+    WordSums sums = {};
     for (uint32_t left = 0; left < row_bytes / sizeof(uint4); left += WARP_THREADS)
-        sum +=
-            chunk_weight(left + lane) *
-            read_column<RowsInFlight>(tile_output(&launch, place) + (left + lane) * sizeof(uint4),
-                                      shape_output_pitch(launch.shape), store_mask(place.stamp));
-    return warp_sum<unsigned long long>(sum);
+        sums = sums + weights_of(CHUNK_IN_ROW, left + lane) *
+                          read_column(tile_output(&launch, place) + (left + lane) * sizeof(uint4),
+                                      static_cast<uint32_t>(shape_output_pitch(launch.shape)),
+                                      store_mask(place.stamp));
+    return warp_sum(sums.plain) | uint64_t{warp_sum(sums.reversed)} << 32;
 }
 
 /* Checksums the stored tiles of launch.read_back, a warp to a tile. */
-template <int RowsInFlight>
 static __device__ __forceinline__ void
 read_back_tiles(const gemm_launch &launch, uint32_t row_bytes, uint32_t warp, uint32_t warps)
 {
     const uint32_t tiles = shape_tiles(launch.shape);
     for (uint32_t item = warp; item < launch.read_back.count * tiles; item += warps) {
         const tile_place place = place_tile(&launch, launch.read_back, item / tiles, item % tiles);
-        const uint64_t sum = read_tile<RowsInFlight>(launch, place, row_bytes);
+        const uint64_t sum = read_tile(launch, place, row_bytes);
         if (threadIdx.x % WARP_THREADS == 0) {
             place.record->read_back = sum;
             place.record->reader = static_cast<uint16_t>(sm_id());

@@ -5,7 +5,6 @@
 #include "kernels/images.h"
 
 enum {
-    HOPPER_CAPABILITY = 90,
     FIRST_WITH_ASYNCHRONOUS_COPIES = 80,
     /* A vote takes three teams. */
     MIN_PAIRS = 3,
@@ -144,6 +143,7 @@ struct engine tuned_engine(const struct device_facts *facts, enum dtype dtype)
         return gpu_engine(bind_staggered, "tuned", "simt", dtype, dtype_bytes(dtype));
     struct engine engine = gpu_engine(bind_hopper, "tuned", "wgmma", dtype, NARROW_BYTES);
     engine.multiply_reads_back = true;
+    engine.pairs_tiles = true;
     return engine;
 }
 

@@ -30,9 +30,8 @@ extern "C" __global__ void __launch_bounds__(HELPER_THREADS, 2)
     read_back(const __grid_constant__ gemm_launch launch)
 {
     constexpr uint32_t warps_a_block = HELPER_THREADS / WARP_THREADS;
-    read_back_tiles<8>(launch, launch.shape.tile_row_bytes,
-                       threadIdx.x / WARP_THREADS * gridDim.x + blockIdx.x,
-                       warps_a_block * gridDim.x);
+    read_back_tiles(launch, launch.shape.tile_row_bytes,
+                    threadIdx.x / WARP_THREADS * gridDim.x + blockIdx.x, warps_a_block * gridDim.x);
 }
 
 /* A warp looks at 32 records at once, and then reads each tile that needs it. */
@@ -59,7 +58,7 @@ extern "C" __global__ void __launch_bounds__(HELPER_THREADS, 2)
                 if (pending % 2 == 0)
                     continue;
                 const tile_place place = place_of(item);
-                const uint64_t sum = read_tile<8>(launch, place, launch.shape.tile_row_bytes);
+                const uint64_t sum = read_tile(launch, place, launch.shape.tile_row_bytes);
                 if (lane == 0)
                     record_reread(&launch, place, sm_id(), sum);
             }

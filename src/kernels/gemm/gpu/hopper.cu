@@ -8,66 +8,23 @@
  * In a cluster of two, the blocks take tiles one below the other, and each fetches half of their
  * common rows of B for both.
  *
+ * The padding of an odd size is not multiplied, as far as wgmma's shapes allow.
+ *
  * Depth is counted in bytes, in which all precisions move and multiply alike. */
-#include "kernels/gemm/gpu/hopper_epilogue.cuh"
+#include "kernels/gemm/gpu/hopper_consumer.cuh"
 #include "kernels/gemm/gpu/lockstep.cuh"
 
 namespace
 {
 
-constexpr uint32_t GROUP_WARPS = 4;
 constexpr uint32_t READER_WARPS = GROUP_WARPS - 1;
 constexpr uint32_t CONSUMER_WARPS = 2 * GROUP_WARPS;
-constexpr uint32_t LOAD_BOX_BYTES = HOPPER_LOAD_ROWS * HOPPER_BOX_BYTES;
-constexpr uint32_t SWIZZLE_BYTES = 8 * HOPPER_BOX_BYTES;
-constexpr uint32_t WGMMA_DEPTH_BYTES = 32;
-constexpr uint32_t BARRIER_BYTES = 8;
 /* TMA treats every matrix as one of 16-bit elements. */
 constexpr uint32_t MAP_ELEMENT_BYTES = 2;
-/* This far into a tile, TMA has long emptied the staging boxes of the one before. */
-constexpr uint32_t DRAIN_DEPTH = 8 * HOPPER_BOX_BYTES;
 /* A team may lead the slowest by a tile's depth over this. A divisor of 3 costs 1.2% on an H200. */
 constexpr uint32_t SLACK_DIVISOR = 16;
 
 static_assert(BAND_TILE_ROWS % 2 == 0, "a pair of tiles must not straddle two bands");
-
-/* A position in the ring of stages. A stage holds a box of A and then two of B. */
-struct Ring {
-    uint32_t base;
-    uint32_t stage;
-    uint32_t parity;
-
-    __device__ __forceinline__ uint32_t data() const
-    {
-        return base + stage * HOPPER_STAGE_BYTES;
-    }
-    __device__ __forceinline__ uint32_t staging() const
-    {
-        return base + HOPPER_STAGES * HOPPER_STAGE_BYTES;
-    }
-    __device__ __forceinline__ uint32_t full() const
-    {
-        return staging() + HOPPER_STAGING_BYTES + stage * BARRIER_BYTES;
-    }
-    __device__ __forceinline__ uint32_t empty() const
-    {
-        return full() + HOPPER_STAGES * BARRIER_BYTES;
-    }
-    __device__ __forceinline__ void advance()
-    {
-        if (++stage == HOPPER_STAGES) {
-            stage = 0;
-            parity ^= 1;
-        }
-    }
-};
-
-/* Describes rows of 128 swizzled bytes to wgmma: start, step between groups of 8 rows, mode. */
-__device__ __forceinline__ uint64_t operand(uint32_t address)
-{
-    return (address & 0x3ffffU) >> 4 | uint64_t{1} << 16 | uint64_t{SWIZZLE_BYTES >> 4} << 32 |
-           uint64_t{1} << 62;
-}
 
 template <dtype Type, uint32_t Cluster>
 __device__ __forceinline__ void produce(const gemm_launch &launch, const TensorMap *inputs,
@@ -88,8 +45,7 @@ __device__ __forceinline__ void produce(const gemm_launch &launch, const TensorM
         send_heartbeat(launch, turn);
         const tile_place place = tile_of_turn(&launch, turn, member);
         const uint32_t row_of_a = place.down * HOPPER_LOAD_ROWS;
-        const uint32_t row_of_b =
-            shape_rows_of_a(launch.shape) + place.across * 2 * HOPPER_LOAD_ROWS;
+        const uint32_t row_of_b = shape_rows_of_a(launch.shape) + place.across * TILE_COLUMNS;
         lockstep.await_wave(turn);
 #pragma unroll 1
         for (uint32_t k = 0; k < depth; k += HOPPER_BOX_BYTES, ring.advance()) {
@@ -97,99 +53,24 @@ __device__ __forceinline__ void produce(const gemm_launch &launch, const TensorM
                 lockstep.check_in();
             const uint32_t b = ring.data() + LOAD_BOX_BYTES;
             const uint32_t column = k / MAP_ELEMENT_BYTES;
+            const uint32_t boxes_of_b = k == 0 || quarters_of(launch, place) > 2 ? 2 : 1;
             barrier_wait(ring.empty(), ring.parity ^ 1);
-            barrier_arrive_expecting(ring.full(), HOPPER_STAGE_BYTES);
+            barrier_arrive_expecting(ring.full(), (1 + boxes_of_b) * LOAD_BOX_BYTES);
             /* The next waves use the same rows of A, and other rows of B. Even so, evicting B first
              * from L2 costs 3% on an H100. */
             box_load(ring.data(), inputs, column, row_of_a, ring.full(), EVICT_LAST);
-            if (Cluster == 2) {
-                box_multicast(b + member * LOAD_BOX_BYTES, inputs, column,
-                              row_of_b + member * HOPPER_LOAD_ROWS, ring.full(), 0b11,
-                              EVICT_NORMAL);
-            } else {
-                box_load(b, inputs, column, row_of_b, ring.full(), EVICT_NORMAL);
-                box_load(b + LOAD_BOX_BYTES, inputs, column, row_of_b + HOPPER_LOAD_ROWS,
-                         ring.full(), EVICT_NORMAL);
+#pragma unroll 1
+            for (uint32_t box = member; box < boxes_of_b; box += Cluster) {
+                const uint32_t row = row_of_b + box * HOPPER_LOAD_ROWS;
+                if (Cluster == 2)
+                    box_multicast(b + box * LOAD_BOX_BYTES, inputs, column, row, ring.full(), 0b11,
+                                  EVICT_NORMAL);
+                else
+                    box_load(b + box * LOAD_BOX_BYTES, inputs, column, row, ring.full(),
+                             EVICT_NORMAL);
             }
         }
     }
-}
-
-/* Every producer of the cluster writes into this block's stage, so each is told that it is free. */
-template <uint32_t Cluster> __device__ __forceinline__ void release(uint32_t empty, uint32_t lane)
-{
-    if (Cluster == 1 && lane == 0)
-        barrier_arrive(empty);
-    if (Cluster > 1 && lane < Cluster)
-        barrier_arrive_at(empty, lane);
-}
-
-/* Starts the products of the ring's current stage and moves on. Returns the barrier at which to
- * release that stage once they are done. */
-template <dtype Type>
-__device__ __forceinline__ uint32_t start_stage(SumOf<Type> (&sums)[128], Ring &ring,
-                                                uint32_t group, bool accumulate)
-{
-    const uint64_t a = operand(ring.data() + group * (LOAD_BOX_BYTES / 2));
-    const uint64_t b = operand(ring.data() + LOAD_BOX_BYTES);
-    const uint32_t empty = ring.empty();
-    barrier_wait(ring.full(), ring.parity);
-    wgmma_begin();
-    UNROLL
-    for (uint32_t offset = 0; offset < HOPPER_BOX_BYTES; offset += WGMMA_DEPTH_BYTES)
-        wgmma<Type>(sums, a + (offset >> 4), b + (offset >> 4), accumulate || offset > 0);
-    wgmma_commit();
-    ring.advance();
-    return empty;
-}
-
-/* Goes on with a tile from `k` up to `end`, and leaves the last stage running. */
-template <dtype Type, uint32_t Cluster>
-__device__ __forceinline__ void multiply(SumOf<Type> (&sums)[128], Ring &ring, uint32_t &in_use,
-                                         uint32_t warp, uint32_t k, uint32_t end)
-{
-#pragma unroll 1
-    for (; k < end; k += HOPPER_BOX_BYTES) {
-        const uint32_t next = start_stage<Type>(sums, ring, warp / GROUP_WARPS, true);
-        wgmma_wait<1>();
-        release<Cluster>(in_use, threadIdx.x % WARP_THREADS);
-        in_use = next;
-    }
-}
-
-template <dtype Type, uint32_t Cluster>
-__device__ __forceinline__ void consume(const gemm_launch &launch, const TensorMap *outputs,
-                                        Ring ring, uint32_t warp)
-{
-    const Slice slice = {outputs, ring.staging() + warp * 2 * STORE_BOX_BYTES,
-                         warp * HOPPER_STORE_ROWS, threadIdx.x % WARP_THREADS};
-    const uint32_t depth = launch.shape.depth * ELEMENT_BYTES<Type>;
-    /* The warpgroups finish their old slices in turn, so that one is always multiplying. */
-    const uint32_t drained = (1 + warp / GROUP_WARPS) * DRAIN_DEPTH;
-    const uint32_t opening = depth < drained ? depth : drained;
-    SumOf<Type> sums[128] = {};
-    Remainder rest = {};
-    bool unfinished = false;
-    for (uint32_t turn = first_turn(&launch, blockIdx.x / Cluster); turn < turn_count(&launch);
-         turn += launch.rotation.teams) {
-        if (!turn_has_job(&launch, turn))
-            continue;
-        uint32_t in_use = start_stage<Type>(sums, ring, warp / GROUP_WARPS, false);
-        multiply<Type, Cluster>(sums, ring, in_use, warp, HOPPER_BOX_BYTES, opening);
-        if (unfinished)
-            finish_slice(slice, rest);
-        rest.place = tile_of_turn(&launch, turn, blockIdx.x % Cluster);
-        multiply<Type, Cluster>(sums, ring, in_use, warp, opening, depth);
-        wgmma_wait<0>();
-        wgmma_results_ready(sums);
-        release<Cluster>(in_use, slice.lane);
-        free_sums(launch, sums, slice, rest);
-        unfinished = true;
-    }
-    if (unfinished)
-        finish_slice(slice, rest);
-    if (slice.lane == 0)
-        box_stores_wait();
 }
 
 template <uint32_t Cluster> __device__ __forceinline__ void team_sync()
@@ -221,15 +102,14 @@ __device__ __forceinline__ void run(const gemm_launch &launch, const TensorMap *
 
     if (warp < GROUP_WARPS) {
         registers_shrink<56>();
-        /* Four rows are in flight, since one costs the product 1% on an H100. */
         if (warp > 0)
-            read_back_tiles<4>(launch, TILE_ROW_BYTES, (warp - 1) * gridDim.x + blockIdx.x,
-                               READER_WARPS * gridDim.x);
+            read_back_tiles(launch, TILE_ROW_BYTES, (warp - 1) * gridDim.x + blockIdx.x,
+                            READER_WARPS * gridDim.x);
         else if (threadIdx.x == 0)
             produce<Type, Cluster>(launch, inputs, ring);
     } else {
         registers_grow<224>();
-        consume<Type, Cluster>(launch, outputs, ring, warp - GROUP_WARPS);
+        Consumer<Type, Cluster>(launch, outputs, ring, warp - GROUP_WARPS).run();
     }
     /* A block must outlive the other's last arrival at its barriers. */
     if (Cluster > 1)

@@ -10,8 +10,9 @@
 #include "kernels/gemm/gpu/checks.cuh"
 
 struct Lockstep {
-    /* Smaller inputs fit in L2 anyway. */
+    /* Smaller inputs fit in L2 anyway, and the teams whose tiles are at an edge need not wait. */
     static constexpr uint32_t MIN_DEPTH = 8192;
+    static constexpr uint64_t MIN_MATRIX_BYTES = 32 << 20;
     /* With this many polls, a team gives up after about the time of two tiles. */
     static constexpr uint32_t DEPTH_PER_POLL = 32;
 
@@ -22,8 +23,9 @@ struct Lockstep {
 
     __device__ __forceinline__ Lockstep(const gemm_launch &of, bool checks_in_for_team,
                                         uint32_t depth)
-        : launch(of), counts(checks_in_for_team && depth >= MIN_DEPTH), waits(counts),
-          max_polls(depth / DEPTH_PER_POLL)
+        : launch(of), counts(checks_in_for_team && depth >= MIN_DEPTH &&
+                             uint64_t{depth} * of.shape.size >= MIN_MATRIX_BYTES),
+          waits(counts), max_polls(depth / DEPTH_PER_POLL)
     {
     }
 

@@ -20,15 +20,26 @@
 
 constexpr uint32_t STEP_CHUNKS = GPU_TILE_ROWS * PIPELINE_STEP_BYTES / sizeof(uint4);
 
-/* The eight warps stand in two rows of four. */
+/* The eight warps stand in two rows of four. Warps four apart share a scheduler, and stand in
+ * different halves both down and across, so a tile that is half padding takes half the time. */
 static __device__ __forceinline__ uint32_t warp_row()
 {
-    return threadIdx.x / WARP_THREADS % 2;
+    const uint32_t warp = threadIdx.x / WARP_THREADS;
+    return (warp + warp / 4) % 2;
 }
 
 static __device__ __forceinline__ uint32_t warp_column()
 {
     return threadIdx.x / WARP_THREADS / 2;
+}
+
+/* The ballot shows the compiler that the answer is the same throughout the warp. Without it, the
+ * main loop is scheduled less well. */
+static __device__ __forceinline__ bool has_only_padding(product_shape shape, tile_place place)
+{
+    const uint32_t top = place.down * GPU_TILE_ROWS + warp_row() * (GPU_TILE_ROWS / 2);
+    const uint32_t left = (4 * place.across + warp_column()) * (shape.tile_columns / 4);
+    return __ballot_sync(0xffffffffU, top < shape.size && left < shape.size) == 0;
 }
 
 /* Spreads the tiles that share a panel evenly along it, so that none finds in L2 what another read.
@@ -103,12 +114,14 @@ template <uint32_t Panels> struct Feeder {
             for (uint32_t i = 0; i < Panels * LOADS; i++)
                 stage_of(step)[i * PIPELINE_THREADS + threadIdx.x] = carried[i];
         }
-        __syncthreads();
+        /* Unlike __syncthreads(), this may be reached from several places in the code. */
+        __barrier_sync(0);
     }
 };
 
 template <typename Part>
-static __device__ __forceinline__ void multiply_tile(Part &part, Feeder<Part::PANELS> feeder)
+static __device__ __forceinline__ void multiply_tile(Part &part, Feeder<Part::PANELS> feeder,
+                                                     bool only_feeds)
 {
     constexpr uint32_t lead = feeder.STAGES - 1;
     /* Other warps may still be reading the ring for the tile before. */
@@ -117,6 +130,15 @@ static __device__ __forceinline__ void multiply_tile(Part &part, Feeder<Part::PA
     for (uint32_t step = 0; step < lead; step++)
         feeder.start(step);
     feeder.await(0);
+    /* Such a warp meets the others at each of their barriers, and its sums stay zero. */
+    if (only_feeds) {
+#pragma unroll 1
+        for (uint32_t step = 0; step < feeder.steps; step++) {
+            feeder.start(step + lead);
+            feeder.await(step + 1);
+        }
+        return;
+    }
     typename Part::Operands operands[2];
     operands[0] = Part::load(feeder.stage_of(0), 0);
 #pragma unroll 1
@@ -141,7 +163,8 @@ static __device__ __forceinline__ void multiply_tiles(const gemm_launch &launch)
     const uint32_t depth = launch.shape.depth * ELEMENT_BYTES<Type>;
     for_each_tile(launch, depth, [&](tile_place place) {
         Part part = {};
-        multiply_tile(part, {launch, place, depth / PIPELINE_STEP_BYTES});
+        multiply_tile(part, {launch, place, depth / PIPELINE_STEP_BYTES},
+                      has_only_padding(launch.shape, place));
         write_tile(launch, place, part);
     });
 }

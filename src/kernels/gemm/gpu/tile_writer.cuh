@@ -46,7 +46,10 @@ template <bool Exact> struct TileWriter {
         else
             words = {narrow_pair(sums[0], sums[1]), narrow_pair(sums[2], sums[3]),
                      narrow_pair(sums[4], sums[5]), narrow_pair(sums[6], sums[7])};
-        tile.written += chunk_sum(words) * row_weight(row) * chunk_weight(chunk);
+        tile.written = tile.written + add_chunk({}, words, {1, 1}) *
+                                          weights_of(CHUNK_IN_ROW, chunk) *
+                                          weights_of(ROW_GROUP, row / GROUP_ROWS) *
+                                          weights_of(ROW_IN_GROUP, row % GROUP_ROWS);
         if (!(faults & FAULT_STALE))
             store_streaming(address_of(row, chunk), masked(words, store_mask(place.stamp)));
         faults = 0;

@@ -1,7 +1,9 @@
 /* The two checksums of a tile. docs/verification.md explains what each one proves.
  *
  *   digest  = sum of key(element) * row_weight * column_weight, modulo 2^32
- *   written = sum of stored word  * row_weight * chunk_weight * member_weight, modulo 2^64
+ *   written = sum of stored word  * row_weight * word_weight, modulo 2^64
+ *
+ * A GPU reaches the 64 bits of `written` in another way: see gpu/word_sums.cuh.
  *
  * The weights are odd, so a single wrong element always changes the sum. They are products of
  * separate factors, so that a kernel can fold its registers with compile-time constants. */

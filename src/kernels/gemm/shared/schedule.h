@@ -10,14 +10,17 @@ enum {
     BAND_TILE_ROWS = 16
 };
 
-/* The smallest stride that hands a job to three different teams in any three consecutive
- * products, or to all of them where there are fewer. */
+/* The smallest stride that has no factor in common with the number of teams. Every team then gets
+ * every job in turn, and none is left with the tiles at the edge, which are partly padding. */
 SHARED_FUNCTION uint32_t rotation_stride(uint32_t jobs, uint32_t teams)
 {
-    uint32_t stride = jobs;
-    while ((teams > 1 && stride % teams == 0) || (teams > 2 && 2 * stride % teams == 0))
-        stride++;
-    return stride;
+    for (uint32_t stride = jobs;; stride++) {
+        uint32_t factor = 2;
+        while (factor <= teams && (stride % factor != 0 || teams % factor != 0))
+            factor++;
+        if (factor > teams)
+            return stride;
+    }
 }
 
 /* A team takes every `teams`-th turn of a launch, from this one up to turn_count(). */

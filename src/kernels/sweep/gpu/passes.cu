@@ -85,6 +85,14 @@ __device__ __noinline__ void finish_tail(const sweep job, uint64_t shift)
     sweep_tail(&job, shift);
 }
 
+/* Does nothing for a tile that is not whole, or is beyond either end. */
+__device__ __forceinline__ void prefetch_tile(const sweep &job, uint32_t tile)
+{
+    if (tile < job.bytes / SWEEP_TILE_BYTES)
+        prefetch_to_l2(static_cast<const char *>(job.source) + uint64_t{tile} * SWEEP_TILE_BYTES,
+                       SWEEP_TILE_BYTES);
+}
+
 /* Blocks start in the order of their numbers, and so the sweep ascends or descends. */
 __device__ __forceinline__ void sweep_tiles(const sweep &job, uint64_t shift)
 {
@@ -95,6 +103,8 @@ __device__ __forceinline__ void sweep_tiles(const sweep &job, uint64_t shift)
         const uint64_t first = uint64_t{tile} * TILE_VECTORS;
         const bool is_last = tile == tiles - 1;
         const uint32_t whole = is_last ? static_cast<uint32_t>(vectors - first) : TILE_VECTORS;
+        if (threadIdx.x == 0 && job.tiles_ahead > 0)
+            prefetch_tile(job, job.descends ? tile - job.tiles_ahead : tile + job.tiles_ahead);
         sweep_strand(job, {(first + threadIdx.x) * VECTOR_WORDS,
                            (whole + SWEEP_THREADS - 1 - threadIdx.x) / SWEEP_THREADS,
                            shift / WORD_BYTES});

@@ -53,6 +53,7 @@ struct sweep {
      * same indices. */
     uint32_t repeats;
     uint64_t stride;
+    uint32_t tiles_ahead; /* a GPU prefetches the source this far ahead, unless it is 0 */
 };
 
 SHARED_FUNCTION uint64_t sweep_total_bytes(const struct sweep *sweep)

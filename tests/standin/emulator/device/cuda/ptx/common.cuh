@@ -49,6 +49,13 @@ inline void store_past_l1(uint64_t *address, const uint64_t *words)
     store_streaming(address, vector);
 }
 
+/* It reads both ends, so that a range outside any allocation shows. */
+inline void prefetch_to_l2(const void *address, uint32_t bytes)
+{
+    const auto *range = static_cast<const volatile char *>(address);
+    (void)(range[0] + range[bytes - 1]);
+}
+
 inline uint64_t load_afresh(const uint64_t *address)
 {
     return *static_cast<const volatile uint64_t *>(address);

@@ -121,8 +121,8 @@ template <typename Sum> void wgmma_results_ready(Sum (&)[128])
 {
 }
 
-template <dtype Type>
+template <dtype Type, uint32_t Columns>
 void wgmma(SumOf<Type> (&sums)[128], uint64_t a, uint64_t b, uint32_t accumulate)
 {
-    emulation::wgmma_start<Type>(sums, a, b, accumulate != 0);
+    emulation::wgmma_start<Type>(sums, a, b, Columns, accumulate != 0);
 }
