@@ -13,6 +13,7 @@ struct scripted_op {
     uint32_t free_runs; /* with more than this many at once, each takes `factor` times as long */
     double factor;
     double noise;
+    struct running_mean earlier_runs;
     bool is_wrong_at_once;
     char log[64]; /* the runs of each launch */
 };
@@ -57,6 +58,8 @@ static void expect_launches(struct scripted_op script, const char *launches)
 {
     script.op =
         (struct timed_op){do_nothing, launch, do_nothing, run_at_once, 8, .runs_on_caller = true};
+    script.op.items = 1;
+    script.op.item_seconds = &script.earlier_runs;
     /* So many earlier runs that the noise of this test's own sleeps does not count. */
     struct kernel_timer timer = {.task = &(struct task){.heartbeat = heartbeat},
                                  .max_runs_at_once = MAX_RUNS_AT_ONCE,
@@ -83,6 +86,14 @@ TEST(a_round_counts_if_it_is_within_the_noise_of_runs_alone)
     expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.35, .noise = 0.1}, "18144");
 }
 
+TEST(enough_smaller_runs_take_the_place_of_a_run_alone)
+{
+    expect_launches((struct scripted_op){.free_runs = 8, .earlier_runs = {4, 4}}, "82");
+    expect_launches((struct scripted_op){.free_runs = 8, .earlier_runs = {3, 3}}, "181");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 2, .earlier_runs = {4, 4}},
+                    "81441");
+}
+
 TEST(a_wrong_run_in_a_round_leaves_no_timing)
 {
     expect_launches((struct scripted_op){.free_runs = 8, .is_wrong_at_once = true}, "18");
@@ -94,6 +105,7 @@ int test_timer(void)
         cmocka_unit_test(runs_that_do_not_disturb_each_other_are_taken_side_by_side),
         cmocka_unit_test(a_slower_round_is_dropped_and_the_next_is_narrower),
         cmocka_unit_test(a_round_counts_if_it_is_within_the_noise_of_runs_alone),
+        cmocka_unit_test(enough_smaller_runs_take_the_place_of_a_run_alone),
         cmocka_unit_test(a_wrong_run_in_a_round_leaves_no_timing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,15 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/vector_widths.h"
+
 enum {
     STEP_DEPTH = 32
 };
-
-#ifdef __x86_64__
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORISED
-#endif
 
 bool oracle_init(struct oracle *oracle, struct product_shape shape)
 {
@@ -36,8 +32,8 @@ void oracle_restart(struct oracle *oracle, uint64_t seed)
 }
 
 /* The weighted sum of the rows of A or B that one tile uses, for this step's values of k. */
-VECTORISED static void fold_rows(const struct oracle *oracle, uint32_t matrix, uint32_t block,
-                                 uint32_t *restrict folded)
+FOR_EACH_VECTOR_WIDTH static void fold_rows(const struct oracle *oracle, uint32_t matrix,
+                                            uint32_t block, uint32_t *restrict folded)
 {
     const struct product_shape shape = oracle->shape;
     const uint32_t rows = matrix == MATRIX_A ? shape.tile_rows : shape.tile_columns;
@@ -57,8 +53,8 @@ VECTORISED static void fold_rows(const struct oracle *oracle, uint32_t matrix, u
         folded[k] = oracle->next_k + k < shape.size ? sums[k] : 0;
 }
 
-VECTORISED static void add_products(const struct oracle *oracle, const uint32_t *of_a,
-                                    const uint32_t *of_b)
+FOR_EACH_VECTOR_WIDTH static void add_products(const struct oracle *oracle, const uint32_t *of_a,
+                                               const uint32_t *of_b)
 {
     uint32_t *digest = oracle->digests;
     for (size_t down = 0; down < oracle->shape.tiles_down; down++) {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "core/vector_widths.h"
 #include "kernels/life/rule.h"
 #include "kernels/life/symmetry.h"
-#include "kernels/life/vectors.h"
 
 static const struct census_sums KNOWN_CENSUS = {33554432, 9393668096, 21857316313376, 938036};
 

@@ -1,6 +1,6 @@
 #include "kernels/life/grain_check.h"
 
-#include "kernels/life/vectors.h"
+#include "core/vector_widths.h"
 
 enum {
     MAX_TILE_WORDS = 8 * MAX_SETS * MAX_SETS,

@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "core/vector_widths.h"
 #include "device/cpu/heartbeat.h"
 #include "kernels/images.h"
 #include "kernels/life/grain_check.h"
 #include "kernels/life/shared/threads.h"
-#include "kernels/life/vectors.h"
 #include "kernels/sweep/host.h"
 
 enum {
-    /* Four planes, or a few milliseconds of tiles. */
-    MAX_CHUNK_BYTES = 17 << 20
+    /* Eight planes, or a few milliseconds of tiles. */
+    MAX_CHUNK_BYTES = 34 << 20
 };
 
 FOR_EACH_VECTOR_WIDTH static void run_block(struct life_launch launch, uint32_t block)

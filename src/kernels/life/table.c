@@ -5,13 +5,14 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "kernels/life/vectors.h"
+#include "core/vector_widths.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are written as they are");
 
 enum {
     PAGE_WORDS = 1024,
     WRITE_BYTES = 4 << 20,
+    MAX_ENTRY_WORDS = 16,
 };
 
 static size_t set_bytes(uint32_t n)
@@ -106,19 +107,35 @@ SHARED_FUNCTION void transpose_block(uint32_t n, const uint32_t *sets, uint8_t *
     const size_t values = row_values(n);
     const size_t centres = (size_t)1 << centre_bits(n);
     const size_t at_once = MIN(centres, 32U);
+    const size_t entry_words = centres / at_once;
+    /* The extra row keeps the words of one entry from competing for a set of the cache. */
+    uint32_t rows[MAX_ENTRY_WORDS][32 + 1][MAX_SETS];
     for (size_t o2 = 0; o2 < values; o2++) {
-        for (size_t first = 0; first < centres; first += at_once) {
-            uint32_t rows[32][MAX_SETS] = {0};
+        for (size_t word = 0; word < entry_words; word++) {
+            if (at_once < 32)
+                memset(rows[word], 0, sizeof rows[word]);
             for (size_t i = 0; i < at_once; i++)
-                memcpy(rows[i], &sets[((first + i) * values + o2) * values], values * sizeof *sets);
-            transpose(rows);
+                memcpy(rows[word][i], &sets[((word * at_once + i) * values + o2) * values],
+                       values * sizeof *sets);
+            transpose(rows[word]);
+        }
+        for (size_t o0 = 0; o0 < values; o0++) {
+            uint32_t of_o1[MAX_SETS][MAX_ENTRY_WORDS];
             for (size_t o1 = 0; o1 < values; o1++) {
-                for (size_t o0 = 0; o0 < values; o0++)
-                    memcpy(&entries[(((o2 * values + o1) * values + o0) * centres + first) / 8],
-                           &rows[o0][o1], at_once / 8);
+#pragma GCC unroll 16
+                for (size_t word = 0; word < entry_words; word++)
+                    of_o1[o1][word] = rows[word][o0][o1];
             }
+            for (size_t o1 = 0; o1 < values; o1++)
+                memcpy(&entries[((o2 * values + o1) * values + o0) * centres / 8], of_o1[o1],
+                       centres / 8);
         }
     }
+}
+
+FOR_EACH_VECTOR_WIDTH static void transpose_large_block(const uint32_t *sets, uint8_t *entries)
+{
+    transpose_block(7, sets, entries);
 }
 
 static bool transpose_in_place(struct life_table *table, const atomic_bool *is_cancelled)
@@ -138,7 +155,7 @@ static bool transpose_in_place(struct life_table *table, const atomic_bool *is_c
                 continue;
             }
             memcpy(copy, table->sets + block * words, words * sizeof *copy);
-            transpose_block(7, copy, (uint8_t *)(table->sets + block * words));
+            transpose_large_block(copy, (uint8_t *)(table->sets + block * words));
         }
         free(copy);
     }

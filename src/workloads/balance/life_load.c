@@ -20,7 +20,7 @@
 
 enum {
     /* One for each plane of a chunk. */
-    MAX_HOST_THREADS = 4
+    MAX_HOST_THREADS = 8
 };
 
 struct builder {

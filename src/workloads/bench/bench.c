@@ -11,6 +11,7 @@ struct bench {
     struct kernel_timer timer;
     struct particle_store store;
     struct recorder record;
+    struct running_mean serial_item_seconds; /* of the present kernel */
 };
 
 static bool measure_variant(struct bench *bench, const struct reference *reference,
@@ -20,6 +21,10 @@ static bool measure_variant(struct bench *bench, const struct reference *referen
                  reference->count);
     struct kernel_run run = kernel_run_of(&bench->store, reference, variant);
     run.takes_faults = true;
+    if (variant == VARIANT_SERIAL && reference->count >= reference->item_size) {
+        run.op.items = (double)reference->count / (double)reference->item_size;
+        run.op.item_seconds = &bench->serial_item_seconds;
+    }
     if (!timer_measure(&bench->timer, &run.op, (uint32_t)bench->plan.settings.samples))
         return false;
     record_add(&bench->record, kernel_run_result(&run));
@@ -30,6 +35,7 @@ static bool measure_form(struct bench *bench, const struct form *form)
 {
     const struct bench_options *settings = &bench->plan.settings;
     struct task *task = bench->timer.task;
+    bench->serial_item_seconds = (struct running_mean){0};
     struct reference reference;
     bool goes_on = reference_open(&reference, task, form, settings);
     for (uint64_t count = settings->min_particles; goes_on && count <= settings->max_particles;

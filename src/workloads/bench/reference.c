@@ -8,6 +8,7 @@
 
 #include "core/async_call.h"
 #include "core/clock.h"
+#include "core/vector_widths.h"
 #include "kernels/sph/cpu/pieces.h"
 #include "kernels/sph/state.h"
 
@@ -50,21 +51,33 @@ static void fill_item(struct particle_set *set, const struct form *form,
     }
 }
 
-static uint32_t count_neighbours(const struct sph_job *job, const struct form *form, uint64_t i)
+FOR_EACH_VECTOR_WIDTH static uint32_t count_neighbours(const struct sph_job *job,
+                                                       const struct form *form, uint64_t i)
 {
-    const double *h = numbers_of(job, FIELD_H);
-    const double *x = numbers_of(job, FIELD_X);
-    const uint64_t stride = job->column_bytes / sizeof *x;
-    const uint64_t end = item_end(job, i);
-    uint32_t neighbours = 0;
-    for (uint64_t j = item_start(job, i); j < end; j++) {
-        double squared = 0;
-        for (int axis = 0; axis < form->dimensions; axis++)
-            squared += pow(x[axis * stride + i] - x[axis * stride + j], 2);
-        const double longer = form->kernel == KERNEL_FORCE ? MAX(h[i], h[j]) : h[i];
-        neighbours += squared > 0 && squared < pow(longer * spline_reach(form->dimensions), 2);
+    /* An axis that is missing repeats the first, and counts for nothing. That keeps the loop free
+     * of branches. */
+    const double *x[MAX_DIMENSIONS];
+    double counts[MAX_DIMENSIONS];
+    for (int axis = 0; axis < MAX_DIMENSIONS; axis++) {
+        counts[axis] = axis < form->dimensions;
+        x[axis] = numbers_of(job, FIELD_X + (axis < form->dimensions ? axis : 0));
     }
-    return neighbours;
+    const double *h = numbers_of(job, FIELD_H);
+    const double reach = spline_reach(form->dimensions);
+    const double own_limit = pow(h[i] * reach, 2);
+    const double reach_of_other = form->kernel == KERNEL_FORCE ? reach : 0;
+    const uint64_t end = item_end(job, i);
+    const uint64_t start = item_start(job, i);
+    double neighbours = 0;
+#pragma omp simd reduction(+ : neighbours)
+    for (uint64_t j = start; j < end; j++) {
+        const double squared = pow(x[0][i] - x[0][j], 2) + counts[1] * pow(x[1][i] - x[1][j], 2) +
+                               counts[2] * pow(x[2][i] - x[2][j], 2);
+        const double other_limit = pow(h[j] * reach_of_other, 2);
+        const double limit = MAX(own_limit, other_limit);
+        neighbours += (squared > 0) & (squared < limit) ? 1.0 : 0.0;
+    }
+    return (uint32_t)neighbours;
 }
 
 /* The inputs are all of the order of 1. A sum may cancel to far less than its terms and still carry

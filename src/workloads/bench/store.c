@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "core/vector_widths.h"
 #include "device/cpu/heartbeat.h"
 #include "kernels/images.h"
 #include "kernels/sph/launcher.h"
@@ -143,7 +144,8 @@ void store_restore(struct particle_store *store, const struct form *form, uint64
         cpu_launch(device, restore_on_cpu, &work, sizeof work);
 }
 
-static uint64_t digest_of(const uint64_t *words, uint64_t first_index, uint64_t count)
+FOR_EACH_VECTOR_WIDTH static uint64_t digest_of(const uint64_t *words, uint64_t first_index,
+                                                uint64_t count)
 {
     uint64_t sum = 0;
     for (uint64_t i = 0; i < count; i++)

@@ -25,6 +25,8 @@
 
 enum {
     MAX_WARM_UPS = 3,
+    /* After this many long runs alone, the time of a longer one can be worked out. */
+    MIN_RUNS_ALONE = 4,
     /* No cache evicts strictly by age. */
     FLUSH_CACHES = 3,
 };
@@ -194,12 +196,22 @@ static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint
     return true;
 }
 
+/* 0 if it is not known. */
+static double expected_alone(const struct timed_op *op)
+{
+    const bool is_known = op->item_seconds && op->item_seconds->count >= MIN_RUNS_ALONE;
+    return is_known ? op->items * mean_of(*op->item_seconds) : 0;
+}
+
 bool timer_measure(struct kernel_timer *timer, struct timed_op *op, uint32_t samples)
 {
     struct timing *timing = &op->timing;
     *timing = (struct timing){0};
     timer->extra_timeout = op->extra_timeout;
     const bool can_be_at_once = op->max_runs_at_once > 1 && timer->flush.bytes == 0;
+    if (can_be_at_once && expected_alone(op) >= MIN_SECONDS_AT_ONCE &&
+        !sample_at_once(timer, op, samples, expected_alone(op)))
+        return false;
     double seconds = 0;
     double warm_for = 0;
     for (uint32_t run = 0; timing->count < samples && !problem_is_set(&op->fault); run++) {
@@ -212,8 +224,10 @@ bool timer_measure(struct kernel_timer *timer, struct timed_op *op, uint32_t sam
         const bool is_long = can_be_at_once && seconds >= MIN_SECONDS_AT_ONCE;
         if ((!is_warm && !is_long) || problem_is_set(&op->fault))
             continue;
-        if (can_be_at_once && timing->count > 0 && seconds >= MIN_SECONDS_FOR_NOISE)
+        if (can_be_at_once && previous >= MIN_SECONDS_FOR_NOISE)
             add_to(&timer->noise, fmax(seconds, previous) / fmin(seconds, previous) - 1);
+        if (is_long && op->item_seconds)
+            add_to(op->item_seconds, seconds / op->items);
         add_sample(timer, timing, seconds);
         if (is_long && !sample_at_once(timer, op, samples, seconds))
             return false;

@@ -7,9 +7,8 @@
 #include "workloads/bench/options.h"
 
 enum {
-    /* Runs of a one-core kernel that are timed side by side, each on a core of its own. With the
-     * one that runs alone, they are the default number of samples. */
-    MAX_RUNS_AT_ONCE = 15
+    /* Runs of a one-core kernel that are timed side by side, each on a core of its own. */
+    MAX_RUNS_AT_ONCE = 16
 };
 
 struct running_mean {
@@ -49,6 +48,10 @@ struct timed_op {
      * of one. It is needed only if `max_runs_at_once` is more than 1. */
     bool (*run_at_once)(struct timed_op *op, uint32_t runs, double *seconds);
     uint32_t max_runs_at_once;
+    /* If its time is in proportion to a number of items: that number, and the seconds for each in
+     * the long runs alone so far, of this and of smaller numbers. */
+    double items;
+    struct running_mean *item_seconds;
     struct problem fault;
     struct timing timing;
     double extra_timeout;   /* seconds without progress that it may take, beyond --timeout */

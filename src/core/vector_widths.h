@@ -1,4 +1,4 @@
-/* For the host's loops over gigabytes: each is built for three widths, and chosen when loaded. */
+/* For the host's long loops: each is built for three widths, and chosen when loaded. */
 #pragma once
 
 #ifdef __x86_64__
