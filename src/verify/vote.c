@@ -107,7 +107,7 @@ static bool screen_product(const struct tile_vote *vote, uint32_t product)
             judge->tile_marks[tile] |= MARK_DISPUTED;
         if (judge->knows_units ? record->unit != firsts[tile].unit : product > 0)
             judge->tile_marks[tile] |= MARK_SECOND_UNIT;
-        judge->units_seen[record->unit] = true;
+        judge->units_seen[record->unit] |= place < judge->tiles - judge->padding_tiles;
     }
     return whole;
 }

@@ -65,7 +65,8 @@ static inline bool was_misread(const struct tile_record *record)
 
 struct judge {
     uint32_t tiles;
-    bool knows_units; /* the one that signs a record is the one that computed its tile */
+    uint32_t padding_tiles; /* so many of the last hold only zeros, and test no unit */
+    bool knows_units;       /* the one that signs a record is the one that computed its tile */
     bool units_seen[MAX_UNITS];
     /* Tiles that had one answer before a shift and another after it. That is no defect by itself: a
      * unit that repeats its error does it, and so does a library that rounds by place. */

@@ -51,6 +51,12 @@ class OneWorker(unittest.TestCase):
         run = machine.burn(*ALL_PRECISIONS).expect(PASS)
         self.assertEqual(len({row["metrics"]["bytes_free"] for row in run.document["results"]}), 1)
 
+    def test_while_it_waits_with_its_context_it_is_no_other_tenant(self):
+        for sensors in ({}, {"own_pid": 1}):
+            late = tiny({"slow": {"cuCtxCreate_v2": {"seconds": 0.3}}})
+            run = Machine(tiny(**sensors), late).check("--interval", 0.02).expect(PASS)
+            self.assertEqual(max(run.document["telemetry"][0]["other_processes"]), 0, sensors)
+
     def test_it_keeps_its_context_until_another_worker_needs_the_gpu(self):
         machine = Machine(tiny(), tiny())
         machine.check().expect(PASS)

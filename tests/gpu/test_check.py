@@ -11,6 +11,10 @@ class Check(unittest.TestCase):
         judged = [row for row in run.document["results"] if "expected" in row]
         self.assertEqual({row["test"] for row in judged}, {"burn", "memtest", "bandwidth"})
         self.assertFalse([row for row in judged if row["expected"]["is_slow"]])
+        # The first of the copies follows the memory test, whose memory the driver then clears.
+        engine, kernel = (row["metrics"]["gb_per_s"] for row in run.document["results"]
+                          if row["params"].get("direction") == "h2d")
+        self.assertGreater(engine, 0.75 * kernel)
 
     def test_an_instant_check_passes_with_no_finding_and_reaches_every_sm(self):
         run = run_json("check", "--instant", "--device", 0).expect(PASS)

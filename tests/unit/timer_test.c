@@ -82,8 +82,9 @@ TEST(a_slower_round_is_dropped_and_the_next_is_narrower)
 
 TEST(a_round_counts_if_it_is_within_the_noise_of_runs_alone)
 {
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.25, .noise = 0.1}, "181");
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.35, .noise = 0.1}, "18144");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.15, .noise = 0.03}, "181");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.17, .noise = 0.03}, "18144");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.21, .noise = 0.5}, "18144");
 }
 
 TEST(enough_smaller_runs_take_the_place_of_a_run_alone)

@@ -67,6 +67,20 @@ static void assert_found(uint32_t count, enum defect_kind kind, int32_t unit)
     }
 }
 
+TEST(a_unit_that_had_only_a_tile_of_padding_is_not_verified)
+{
+    play_sound_round(1, 132);
+    const uint16_t unit = played.records[TILES - 1].unit = 140;
+    for (uint32_t padding = 0; padding < 2; padding++) {
+        struct judge judge;
+        assert_true(judge_init(&judge, TILES, MAX_PRODUCTS, true));
+        judge.padding_tiles = padding;
+        assert_int_equal(judge_round(&judge, &played, DIGESTS, collect_into(&found)), 1);
+        assert_int_equal(judge.units_seen[unit], padding == 0);
+        judge_free(&judge);
+    }
+}
+
 TEST(a_sound_round_is_verified_whole)
 {
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -250,6 +264,7 @@ TEST(tiles_that_move_in_mid_round_are_followed_and_reported_at_their_new_place)
 int test_vote(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_unit_that_had_only_a_tile_of_padding_is_not_verified),
         cmocka_unit_test(a_sound_round_is_verified_whole),
         cmocka_unit_test(one_wrong_tile_is_found_with_its_place_and_unit),
         cmocka_unit_test(a_unit_that_errs_often_is_blamed_each_time_and_alone),

@@ -16,6 +16,7 @@ struct gpu {
     struct share *share;        /* NULL for a whole GPU */
     struct gpu *owner;          /* of the context: itself, unless it is a second queue */
     struct resource *resources; /* of an owner, the latest first */
+    uint64_t bytes;             /* of device memory among them */
     cuda_stream stream;
     cuda_event markers[OWN_MARKER + 1];
     struct {

@@ -10,7 +10,6 @@
 struct share {
     struct green green; /* none if the target uses the primary context itself */
     int device;
-    uint64_t bytes;
 };
 
 /* The device memory that all the shares of each GPU hold. */
@@ -56,8 +55,10 @@ bool share_create_stream(struct gpu *gpu)
 static cuda_status allocate_tracked(struct gpu *gpu, cuda_address *address, size_t bytes)
 {
     const cuda_status status = gpu->cuda->cuMemAlloc_v2(address, bytes);
-    if (status == CUDA_OK)
-        gpu_track(gpu, RESOURCE_MEMORY, as_pointer(*address));
+    if (status != CUDA_OK)
+        return status;
+    gpu_track(gpu, RESOURCE_MEMORY, as_pointer(*address));
+    gpu->owner->bytes += bytes;
     return status;
 }
 
@@ -67,10 +68,8 @@ cuda_status gpu_claim_memory(struct gpu *gpu, cuda_address *address, size_t byte
         return allocate_tracked(gpu, address, bytes);
     pthread_mutex_lock(&locks[ordinal_of(gpu)]);
     const cuda_status status = allocate_tracked(gpu, address, bytes);
-    if (status == CUDA_OK) {
+    if (status == CUDA_OK)
         bytes_of_shares[ordinal_of(gpu)] += bytes;
-        gpu->share->bytes += bytes;
-    }
     pthread_mutex_unlock(&locks[ordinal_of(gpu)]);
     return status;
 }
@@ -84,7 +83,7 @@ cuda_status gpu_count_free_memory(struct gpu *gpu, size_t *free_bytes)
     pthread_mutex_lock(&locks[ordinal_of(gpu)]);
     const cuda_status status = gpu->cuda->cuMemGetInfo_v2(free_bytes, &total_bytes);
     if (gpu->device.target.memory_sharers > 1)
-        *free_bytes += bytes_of_shares[ordinal_of(gpu)] - gpu->share->bytes;
+        *free_bytes += bytes_of_shares[ordinal_of(gpu)] - gpu->owner->bytes;
     pthread_mutex_unlock(&locks[ordinal_of(gpu)]);
     return status;
 }
@@ -96,7 +95,7 @@ void share_end(struct gpu *gpu)
         RELEASE(gpu, cuCtxSetCurrent, gpu->context);
     gpu_await_streams(gpu);
     pthread_mutex_lock(&locks[ordinal_of(gpu)]);
-    bytes_of_shares[ordinal_of(gpu)] -= share->bytes;
+    bytes_of_shares[ordinal_of(gpu)] -= gpu->bytes;
     pthread_mutex_unlock(&locks[ordinal_of(gpu)]);
     gpu_release_resources(gpu);
     if (gpu->context)

@@ -65,6 +65,12 @@ struct product_shape shape_for(const struct engine *engine, uint32_t size);
 uint64_t input_bytes(const struct engine *engine, struct product_shape shape);
 uint64_t result_bytes(struct product_shape shape);
 
+/* Those of a last row of tiles that was added only to make their number even. */
+static inline uint32_t padding_tiles(struct product_shape shape)
+{
+    return shape_rows_of_a(shape) - shape.size >= shape.tile_rows ? shape.tiles_across : 0;
+}
+
 static inline double product_operations(struct product_shape shape)
 {
     return 2.0 * shape.size * shape.size * shape.size;

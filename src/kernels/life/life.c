@@ -24,6 +24,7 @@ struct life *life_new(const struct life_settings *settings, uint32_t devices)
     life->items = life_items(settings);
     life->grain = life->folds ? life->items.count >> (n == CENSUS_GRID ? n : centre_bits(n))
                               : UINT64_C(1) << 3 * n;
+    life->devices = devices;
     life->host_threads = 1;
     pthread_mutex_init(&life->lock, NULL);
     return life;
@@ -45,8 +46,8 @@ bool life_allocate_table(struct life *life, struct problem *problem)
     const uint64_t blocks = life->folds ? table_blocks(n) : MIN(grains, table_blocks(n));
     const uint64_t needed = blocks * block_words(n) * sizeof(uint32_t);
     const uint64_t available = host_memory_available();
-    /* The rest is for the folding and the devices' results. */
-    if (needed + needed / 16 > available) {
+    /* The rest is for the folding, and for each device's results. */
+    if (needed + needed / 16 * life->devices > available) {
         problem_set(problem, FINDING_OUT_OF_MEMORY,
                     "The table needs a little over %s of the host's memory, and %s is available.",
                     format_bytes((double)needed).text, format_bytes((double)available).text);

@@ -31,6 +31,7 @@ struct life {
     struct range items; /* choices of the middle rows, or grids */
     uint64_t grain;
     struct folding folding;
+    uint32_t devices;
     uint32_t host_threads;    /* that check and merge a chunk's planes */
     atomic_bool is_cancelled; /* ends whatever the host is doing with the whole table */
 

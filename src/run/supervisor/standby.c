@@ -92,6 +92,7 @@ bool standby_take(struct target_state *const *members, uint32_t count, struct pr
         return false;
     for (uint32_t i = 0; i < count; i++) {
         members[i]->child = *slot_of(steps[i]);
+        members[i]->keeps_context = false;
         *slot_of(steps[i]) = (struct child){0};
         if (has_waited)
             target_announce_step(members[i]);
@@ -99,7 +100,24 @@ bool standby_take(struct target_state *const *members, uint32_t count, struct pr
     return true;
 }
 
+void standby_dismiss(struct target_state *state)
+{
+    for (struct child *each = state->standby; each < state->standby + state->step_count; each++) {
+        if (each->process)
+            child_kill(each);
+        else
+            child_ask_to_stop(each);
+    }
+}
+
 void standby_end(struct target_step of, double deadline)
 {
+    /* A thread cannot be killed, and the program must not exit while it destroys its context. */
+    const struct child *child = slot_of(of);
+    if (child->exists && !child->process) {
+        child_ask_to_stop(child);
+        while (!child_has_closed(child) && clock_now() < deadline)
+            clock_sleep(1e-3);
+    }
     child_end(slot_of(of), deadline);
 }

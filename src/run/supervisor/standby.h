@@ -21,5 +21,8 @@ void standby_start(const struct target_step *steps, uint32_t count);
 /* Gives the targets the worker that waits for their present step, or else a new one. */
 bool standby_take(struct target_state *const *members, uint32_t count, struct problem *problem);
 
+/* Tells all the workers that wait for this target to end, and does not wait for that. */
+void standby_dismiss(struct target_state *state);
+
 /* Ends the worker that waits for the step, if there is one and no other target needs it. */
 void standby_end(struct target_step of, double deadline);

@@ -26,6 +26,8 @@ static uint32_t start_targets(const struct supervision *supervision)
         if (state->stage == TARGET_WAITING &&
             (*supervision->stop || health_state_forbid_load(&state->health)))
             target_abandon(state);
+        if (state->stage == TARGET_OVER && state->keeps_context)
+            standby_dismiss(state);
     }
     return turns_start(supervision->states, supervision->count);
 }
@@ -71,12 +73,10 @@ static void watch_target(struct target_state *state, double elapsed, double grac
 }
 
 /* All before any is waited for, since a process takes a while to leave the driver. */
-static void kill_waiting_workers(const struct supervision *supervision)
+static void dismiss_waiting_workers(const struct supervision *supervision)
 {
-    for (uint32_t i = 0; i < supervision->count; i++) {
-        for (uint32_t step = 0; step < supervision->states[i].step_count; step++)
-            child_kill(&supervision->states[i].standby[step]);
-    }
+    for (uint32_t i = 0; i < supervision->count; i++)
+        standby_dismiss(&supervision->states[i]);
 }
 
 bool supervise(const struct supervision *supervision)
@@ -85,7 +85,7 @@ bool supervise(const struct supervision *supervision)
     double last = clock_now();
     while (start_targets(supervision) > 0) {
         if (*supervision->stop)
-            kill_waiting_workers(supervision);
+            dismiss_waiting_workers(supervision);
         else
             turns_look_ahead(supervision->states, supervision->count);
         await_messages(supervision);
@@ -100,7 +100,7 @@ bool supervise(const struct supervision *supervision)
         turns_open_barrier(supervision->states, supervision->count);
         supervision->tick(supervision->context);
     }
-    kill_waiting_workers(supervision);
+    dismiss_waiting_workers(supervision);
     const double deadline = clock_now() + REAP_SECONDS;
     for (uint32_t i = 0; i < supervision->count; i++) {
         struct target_state *state = &supervision->states[i];

@@ -317,6 +317,7 @@ static void take_done(struct target_state *state, const struct message *message)
         !health_state_forbid_load(&state->health) &&
         !(state->assignment.is_passive && verdict_of(target_row(state)) == KILN_PASS);
     state->was_stopped = end.was_stopped && is_interruption;
+    state->keeps_context = end.keeps_context;
     if (end.awaits_next)
         standby_keep(state);
     end_step(state, !end.was_stopped);

@@ -38,6 +38,7 @@ struct target_state {
     /* For each step that was planned, the worker that waits for it, if any. See standby.h. */
     uint32_t step_count;
     struct child *standby;
+    bool keeps_context; /* its own worker does, while it waits for the next step */
 
     /* Of the step in progress. */
     struct child child;

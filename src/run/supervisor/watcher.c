@@ -76,10 +76,20 @@ bool watcher_start(struct watcher *watcher, struct assembly *assembly, struct pr
     return true;
 }
 
+/* The target's worker, if it may have a context: it is at work, or waits with the one it kept. */
+static const struct child *worker_on_card(const struct target_state *state)
+{
+    if (state->stage == TARGET_RUNNING)
+        return &state->child;
+    const bool waits = state->stage == TARGET_WAITING && state->keeps_context;
+    return waits ? &state->standby[state->assignment.request.step] : NULL;
+}
+
 static bool is_worker(const struct watcher *watcher, uint32_t pid)
 {
     FOR_EACH_TARGET (state, watcher) {
-        if (state->child.exists && (uint32_t)child_pid(&state->child) == pid)
+        const struct child *worker = worker_on_card(state) ? worker_on_card(state) : &state->child;
+        if (worker->exists && (uint32_t)child_pid(worker) == pid)
             return true;
     }
     return false;
@@ -94,7 +104,7 @@ static bool has_several_ranks(const struct target_state *state)
 }
 
 /* In a container NVML gives the host's process ids, or one id for all, or hides them. So where a
- * worker is at work and is not listed, one of those that are is taken to be it. */
+ * worker is on the card and is not listed, one of those that are is taken to be it. */
 static void discount_workers(const struct watcher *watcher, const struct card_watch *watch,
                              struct sample *sample)
 {
@@ -103,7 +113,7 @@ static void discount_workers(const struct watcher *watcher, const struct card_wa
     FOR_EACH_TARGET (state, watcher) {
         if (state->health.is_passive)
             return;
-        has_worker |= state->watch == watch && state->stage == TARGET_RUNNING;
+        has_worker |= state->watch == watch && worker_on_card(state);
         has_ranks |=
             state->watch == watch && state->stage == TARGET_RUNNING && has_several_ranks(state);
     }

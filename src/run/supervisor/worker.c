@@ -257,9 +257,10 @@ void worker_end(struct worker *worker)
     send_snapshot(worker);
     enter(task, PHASE_CLEANUP);
     /* Another worker may need the GPU to itself, as in the exclusive mode. */
+    const bool keeps_context = worker->awaits_next && worker->has_next_step && !worker->stopping &&
+                               !problem_is_set(problem);
     if (task->device)
-        task->device->keeps_context = worker->awaits_next && worker->has_next_step &&
-                                      !worker->stopping && !problem_is_set(problem);
+        task->device->keeps_context = keeps_context;
     const struct problem at_release =
         task->device ? task->device->ops->close(task->device) : (struct problem){0};
     if (problem_is_set(&at_release)) {
@@ -271,6 +272,7 @@ void worker_end(struct worker *worker)
     /* After most failures of a context, the driver refuses another in the same process. */
     worker->awaits_next &=
         !worker->stopping && !problem_is_set(problem) && !problem_is_set(&at_release);
-    const struct step_end end = {worker->stopping, worker->awaits_next};
+    const struct step_end end = {worker->stopping, worker->awaits_next,
+                                 worker->awaits_next && keeps_context};
     channel_send(worker->socket, MESSAGE_DONE, &end, sizeof end);
 }

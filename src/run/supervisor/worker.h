@@ -22,6 +22,7 @@ struct worker_notice {
 struct step_end {
     bool was_stopped;
     bool awaits_next; /* it can run another step of its target */
+    bool keeps_context;
 };
 
 struct worker {

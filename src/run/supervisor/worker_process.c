@@ -74,7 +74,8 @@ static void ask_for_queues(const struct process_config *config)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
 }
 
-/* It opens the device anew for each step, so that each finds the memory free. */
+/* It opens the device anew for each step, so that each finds the memory free. Only a GPU's context
+ * may be kept from one to the next. */
 static void run_steps(int socket, struct assignment assignment)
 {
     struct worker worker;

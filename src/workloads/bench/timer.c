@@ -18,6 +18,7 @@
 #define MIN_SECONDS_FOR_NOISE 2e-4
 /* On a steady host: how much slower runs side by side may be than a run alone. */
 #define TOLERANCE_AT_ONCE 0.1
+#define MAX_MARGIN_FOR_NOISE 0.1
 #define MIN_SLEEP 5e-5
 #define MAX_SLEEP 0.02
 /* The system reports one last-level cache, but a large CPU has several. */
@@ -170,8 +171,8 @@ static void add_to(struct running_mean *mean, double value)
 static bool are_slower_at_once(struct kernel_timer *timer, double round, double alone)
 {
     add_to(&timer->slowdown, round / alone - 1);
-    return mean_of(timer->slowdown) >
-           TOLERANCE_AT_ONCE + 2 * mean_of(timer->noise) / sqrt(timer->slowdown.count);
+    const double margin = 2 * mean_of(timer->noise) / sqrt(timer->slowdown.count);
+    return mean_of(timer->slowdown) > TOLERANCE_AT_ONCE + fmin(margin, MAX_MARGIN_FOR_NOISE);
 }
 
 /* Busy cores may slow each other, by their clock, a shared cache or a quota. A round of samples
@@ -186,7 +187,7 @@ static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint
             return false;
         if (problem_is_set(&op->fault) ||
             are_slower_at_once(timer, statistics_of(seconds, runs).mean, alone)) {
-            timer->max_runs_at_once = (runs + 1) / 2;
+            timer->max_runs_at_once = width / 2;
             timer->slowdown = (struct running_mean){0};
             break;
         }

@@ -3,7 +3,7 @@
 #include "task/support.h"
 #include "workloads/memtest/outcome.h"
 
-/* An H100 reaches 91% of its peak, and an H200 86%. */
+/* An H100 reaches 92% of its peak, and an H200 89%. */
 #define USUAL_PART_OF_PEAK 0.82
 #define SLOW_TEST_SECONDS 0.8
 

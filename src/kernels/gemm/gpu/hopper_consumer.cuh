@@ -65,6 +65,8 @@ template <dtype Type, uint32_t Cluster> struct Consumer {
     __device__ __forceinline__ void find_tile_from(uint32_t earliest)
     {
         turn = turn_with_job(launch, earliest);
+        if (turn >= turn_count(&launch))
+            return;
         const bool has_rows = place().down * GPU_TILE_ROWS + group * WGMMA_ROWS < launch.shape.size;
         quarters_to_come = has_rows ? quarters_of(launch, place()) : 0;
     }

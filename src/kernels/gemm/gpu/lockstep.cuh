@@ -10,8 +10,9 @@
 #include "kernels/gemm/gpu/checks.cuh"
 
 struct Lockstep {
-    /* Smaller inputs fit in L2 anyway, and the teams whose tiles are at an edge need not wait. */
+    /* The rows that a wave shares fit in L2 anyway if they are shorter than this. */
     static constexpr uint32_t MIN_DEPTH = 8192;
+    /* So do whole matrices that are smaller than this. */
     static constexpr uint64_t MIN_MATRIX_BYTES = 32 << 20;
     /* With this many polls, a team gives up after about the time of two tiles. */
     static constexpr uint32_t DEPTH_PER_POLL = 32;

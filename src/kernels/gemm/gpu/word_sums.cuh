@@ -1,9 +1,10 @@
 /* The `written` checksum on a GPU: two weighted sums modulo 2^32, one of the stored words and one
  * of the same words with their bits reversed. Errors in high bits cancel easily in the first, and
- * are in the low bits of the second.
+ * are in the low bits of the second. So errors in any one bit of several words escape about once in
+ * 2^31, as those in the top bit would escape one sum modulo 2^64.
  *
- * One sum of 64 bits would be as strong, but each widening multiplication stops Hopper's tensor
- * cores for over three cycles. That cost 4% at size 8192 and 10% at 2048. */
+ * That sum would take widening multiplications, each of which stops Hopper's tensor cores for over
+ * three cycles: a tenth of their time at size 2048. */
 #pragma once
 
 #include "device/cuda/ptx/common.cuh"
