@@ -13,7 +13,7 @@ int main(int count, char **words)
     for (int i = 2; is_valid && i < count; i++) {
         char *value = words[i] + strspn(words[i], "-");
         const char *option = strsep(&value, "=");
-        is_valid = kiln_job_set(job, option, value ? value : "true");
+        is_valid = kiln_job_set(job, option, value);
     }
     kiln_result *result = NULL;
     const kiln_verdict verdict = is_valid ? kiln_job_run(job, words[1], &result) : KILN_USAGE;

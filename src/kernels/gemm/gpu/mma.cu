@@ -53,7 +53,7 @@ template <dtype Type> struct MmaPart {
         const Chunk *own = reinterpret_cast<const Chunk *>(stage) + slice * SLICE_CHUNKS +
                            threadIdx.x % WARP_THREADS;
         const uint32_t first_of_b = warp_column() * B_BLOCKS;
-        const Chunk *a = own + warp_row() * A_BLOCKS * WARP_THREADS;
+        const Chunk *a = own + warp_row<Type>() * A_BLOCKS * WARP_THREADS;
         const Chunk *b = own + (1 + first_of_b / PANEL_BLOCKS) * STEP_CHUNKS +
                          first_of_b % PANEL_BLOCKS * WARP_THREADS;
         Operands operands;
@@ -87,7 +87,7 @@ template <dtype Type> struct MmaPart {
                 UNROLL
                 for (uint32_t member = 0; member < 2 * PAIRS; member++)
                     chunk[member] = sums[i / 2][j * PAIRS + member / 2][i % 2 * 2 + member % 2];
-                writer.put(chunk, (warp_row() * 2 * A_BLOCKS + i) * 8 + lane / 4,
+                writer.put(chunk, (warp_row<Type>() * 2 * A_BLOCKS + i) * 8 + lane / 4,
                            (warp_column() * ROW_CHUNKS + j) * 4 + lane % 4);
             }
         }

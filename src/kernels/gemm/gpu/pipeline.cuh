@@ -20,12 +20,17 @@
 
 constexpr uint32_t STEP_CHUNKS = GPU_TILE_ROWS * PIPELINE_STEP_BYTES / sizeof(uint4);
 
-/* The eight warps stand in two rows of four. Warps four apart share a scheduler, and stand in
- * different halves both down and across, so a tile that is half padding takes half the time. */
-static __device__ __forceinline__ uint32_t warp_row()
+/* Whether a warp that has only padding leaves out the arithmetic. In the other kernels that makes
+ * ptxas put the main loop's loads too close to their use. */
+template <dtype Type>
+constexpr bool SKIPS_PADDING = CHIP == 90 && (Type == DTYPE_FP32 || Type == DTYPE_FP64);
+
+/* The eight warps stand in two rows of four. Warps four apart share a scheduler. If they stand in
+ * different halves both down and across, a tile that is half padding takes half the time. */
+template <dtype Type> static __device__ __forceinline__ uint32_t warp_row()
 {
     const uint32_t warp = threadIdx.x / WARP_THREADS;
-    return (warp + warp / 4) % 2;
+    return (SKIPS_PADDING<Type> ? warp + warp / 4 : warp) % 2;
 }
 
 static __device__ __forceinline__ uint32_t warp_column()
@@ -35,9 +40,10 @@ static __device__ __forceinline__ uint32_t warp_column()
 
 /* The ballot shows the compiler that the answer is the same throughout the warp. Without it, the
  * main loop is scheduled less well. */
+template <dtype Type>
 static __device__ __forceinline__ bool has_only_padding(product_shape shape, tile_place place)
 {
-    const uint32_t top = place.down * GPU_TILE_ROWS + warp_row() * (GPU_TILE_ROWS / 2);
+    const uint32_t top = place.down * GPU_TILE_ROWS + warp_row<Type>() * (GPU_TILE_ROWS / 2);
     const uint32_t left = (4 * place.across + warp_column()) * (shape.tile_columns / 4);
     return __ballot_sync(0xffffffffU, top < shape.size && left < shape.size) == 0;
 }
@@ -53,7 +59,7 @@ static __device__ __forceinline__ uint32_t staggered_start(tile_place place, uin
 }
 
 /* Moves one step after another into the ring. Before Ampere each goes through the registers. */
-template <uint32_t Panels> struct Feeder {
+template <uint32_t Panels, bool WarpsDiverge> struct Feeder {
     static constexpr bool IS_ASYNCHRONOUS = CHIP >= 80;
     static constexpr uint32_t STAGES = IS_ASYNCHRONOUS ? PIPELINE_STAGES : SYNCHRONOUS_STAGES;
     static constexpr uint32_t STAGE_CHUNKS = Panels * STEP_CHUNKS;
@@ -115,13 +121,16 @@ template <uint32_t Panels> struct Feeder {
                 stage_of(step)[i * PIPELINE_THREADS + threadIdx.x] = carried[i];
         }
         /* Unlike __syncthreads(), this may be reached from several places in the code. */
-        __barrier_sync(0);
+        if constexpr (WarpsDiverge)
+            __barrier_sync(0);
+        else
+            __syncthreads();
     }
 };
 
-template <typename Part>
-static __device__ __forceinline__ void multiply_tile(Part &part, Feeder<Part::PANELS> feeder,
-                                                     bool only_feeds)
+template <dtype Type, typename Part>
+static __device__ __forceinline__ void
+multiply_tile(Part &part, Feeder<Part::PANELS, SKIPS_PADDING<Type>> feeder, bool only_feeds)
 {
     constexpr uint32_t lead = feeder.STAGES - 1;
     /* Other warps may still be reading the ring for the tile before. */
@@ -163,8 +172,8 @@ static __device__ __forceinline__ void multiply_tiles(const gemm_launch &launch)
     const uint32_t depth = launch.shape.depth * ELEMENT_BYTES<Type>;
     for_each_tile(launch, depth, [&](tile_place place) {
         Part part = {};
-        multiply_tile(part, {launch, place, depth / PIPELINE_STEP_BYTES},
-                      has_only_padding(launch.shape, place));
+        multiply_tile<Type>(part, {launch, place, depth / PIPELINE_STEP_BYTES},
+                            SKIPS_PADDING<Type> && has_only_padding<Type>(launch.shape, place));
         write_tile(launch, place, part);
     });
 }

@@ -36,7 +36,7 @@ template <dtype Type> struct SimtPart {
      * lane shares its address with lane ^ 1 or lane ^ 2, as it does here. */
     static __device__ __forceinline__ uint32_t chunk_of_a(uint32_t i)
     {
-        return (warp_row() * A_CHUNKS + i) * 8 + threadIdx.x / 2 % 8;
+        return (warp_row<Type>() * A_CHUNKS + i) * 8 + threadIdx.x / 2 % 8;
     }
 
     static __device__ __forceinline__ uint32_t chunk_of_b(uint32_t j)

@@ -33,7 +33,7 @@ template <dtype Type> struct VoltaPart {
         const uint32_t lane = threadIdx.x % WARP_THREADS;
         const uint4 *own = stage + slice * GPU_TILE_ROWS + lane / 16 * 8 + lane % 4;
         const uint32_t first_of_b = warp_column() * BLOCKS * BLOCK_ROWS;
-        const uint4 *a = own + warp_row() * BLOCKS * BLOCK_ROWS + (lane & 4);
+        const uint4 *a = own + warp_row<Type>() * BLOCKS * BLOCK_ROWS + (lane & 4);
         const uint4 *b = own + (1 + first_of_b / GPU_TILE_ROWS) * STEP_CHUNKS +
                          first_of_b % GPU_TILE_ROWS + (lane & 8) / 2;
         Operands operands;
@@ -63,7 +63,7 @@ template <dtype Type> struct VoltaPart {
     template <typename Writer> __device__ __forceinline__ void hand_to(Writer &writer) const
     {
         const uint32_t lane = threadIdx.x % WARP_THREADS;
-        const uint32_t top = warp_row() * BLOCKS * BLOCK_ROWS + lane / 16 * 8 + (lane & 5);
+        const uint32_t top = warp_row<Type>() * BLOCKS * BLOCK_ROWS + lane / 16 * 8 + (lane & 5);
         const uint32_t left = warp_column() * 2 * BLOCKS + (lane & 8) / 4 + (lane & 2) / 2;
         UNROLL
         for (uint32_t i = 0; i < 2 * BLOCKS; i++) {
