@@ -43,6 +43,8 @@ void *context_add(cuda_context context, enum object_kind kind, size_t bytes)
         context->objects = object;
         if (kind == OBJECT_STREAM && !context->first_stream)
             context->first_stream = (cuda_stream)object;
+        if (kind == OBJECT_STREAM)
+            link_set_in_use(context, true);
     }
     return object;
 }
@@ -71,6 +73,8 @@ cuda_status context_remove(const char *call, enum object_kind kind, void *handle
         link = &(*link)->next;
     *link = (*link)->next;
     free(handle);
+    if (kind == OBJECT_STREAM)
+        link_set_in_use(context, false);
     return CUDA_OK;
 }
 
@@ -105,7 +109,7 @@ cuda_context context_create(struct gpu *gpu)
                               current_id,
                               gpu,
                               .sms = (unsigned)gpu->working_sms,
-                              .link_file = link_take(gpu),
+                              .link_file = link_open(gpu),
                               .emulator = emulator_create()};
     for (int sm = 0; sm < MAX_UNITS; sm++)
         made->sm_ids[sm] = (uint16_t)sm;

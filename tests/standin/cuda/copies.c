@@ -21,14 +21,18 @@ static struct flock place_of(const struct gpu *gpu)
     return (struct flock){.l_type = F_WRLCK, .l_start = gpu->index, .l_len = 1};
 }
 
-/* A lock on a byte of the log tells other processes that the GPU is in use. */
-int link_take(const struct gpu *gpu)
+int link_open(const struct gpu *gpu)
 {
-    const int file = gpu->shares_link ? open(scenario()->log, O_WRONLY | O_CLOEXEC) : -1;
-    struct flock place = place_of(gpu);
-    if (file >= 0)
-        fcntl(file, F_OFD_SETLK, &place);
-    return file;
+    return gpu->shares_link ? open(scenario()->log, O_WRONLY | O_CLOEXEC) : -1;
+}
+
+/* A lock on a byte of the log tells other processes that the GPU is in use. */
+void link_set_in_use(cuda_context context, bool is_in_use)
+{
+    struct flock place = place_of(context->gpu);
+    place.l_type = is_in_use ? F_WRLCK : F_UNLCK;
+    if (context->link_file >= 0)
+        fcntl(context->link_file, F_OFD_SETLK, &place);
 }
 
 static int link_users(cuda_context context)

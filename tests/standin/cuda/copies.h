@@ -3,8 +3,10 @@
 
 #include "cuda/context.h"
 
-/* A file that holds the GPU's place on a shared link until it is closed, or -1. */
-int link_take(const struct gpu *gpu);
+/* The file through which GPUs share a link, or -1. */
+int link_open(const struct gpu *gpu);
+/* A context uses its link while it has streams, and not while it is kept empty. */
+void link_set_in_use(cuda_context context, bool is_in_use);
 
 /* Whether the sender's writes to that context's memory vanish. `owner` is NULL for the host. */
 bool link_drops(cuda_context sender, cuda_context owner);
