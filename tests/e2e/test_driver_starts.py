@@ -1,5 +1,6 @@
 """The driver can take seconds to start, so no step but the first may wait for that."""
 
+import csv
 import os
 import signal
 import unittest
@@ -52,10 +53,22 @@ class OneWorker(unittest.TestCase):
         self.assertEqual(len({row["metrics"]["bytes_free"] for row in run.document["results"]}), 1)
 
     def test_while_it_waits_with_its_context_it_is_no_other_tenant(self):
+        steps_before_the_copies = 3
         for sensors in ({}, {"own_pid": 1}):
-            late = tiny({"slow": {"cuCtxCreate_v2": {"seconds": 0.3}}})
-            run = Machine(tiny(**sensors), late).check("--interval", 0.02).expect(PASS)
-            self.assertEqual(max(run.document["telemetry"][0]["other_processes"]), 0, sensors)
+            machine = Machine(tiny(**sensors), tiny({"hang": {"cuCtxCreate_v2": {}}}))
+            path = machine.folder / "sensors.csv"
+
+            def tenants():
+                rows = csv.DictReader(path.read_text().splitlines()[:-1])
+                return [row["other_processes"] for row in rows if row["device"] == "0"]
+
+            with machine.running("check", "--instant", "--size", 8, "--timeout", "10m",
+                                 "--interval", 0.02, "--csv", path):
+                wait_until(
+                    lambda: len(machine.calls("cuStreamDestroy_v2")) == steps_before_the_copies)
+                so_far = len(tenants())
+                wait_until(lambda: len(tenants()) > so_far + 10)
+                self.assertEqual(set(tenants()) - {""}, {"0"}, sensors)
 
     def test_it_keeps_its_context_until_another_worker_needs_the_gpu(self):
         machine = Machine(tiny(), tiny())
