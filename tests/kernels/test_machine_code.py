@@ -1,4 +1,4 @@
-"""The compiler kept the instructions that the kernels mean to run, in the machine code for sm_90."""
+"""The compiler kept the instructions that the kernels mean to run, in the code for sm_90."""
 
 import collections
 import os
