@@ -75,7 +75,7 @@ FOR_EACH_VECTOR_WIDTH static uint32_t count_neighbours(const struct sph_job *job
                                counts[2] * pow(x[2][i] - x[2][j], 2);
         const double other_limit = pow(h[j] * reach_of_other, 2);
         const double limit = MAX(own_limit, other_limit);
-        neighbours += (squared > 0) & (squared < limit) ? 1.0 : 0.0;
+        neighbours += ((squared > 0) & (squared < limit)) ? 1.0 : 0.0;
     }
     return (uint32_t)neighbours;
 }
