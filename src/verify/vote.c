@@ -8,7 +8,7 @@ enum {
 };
 
 struct ballot {
-    uint64_t written;
+    stored_sum written;
     uint32_t digest;
     uint32_t product;
     uint16_t unit;
@@ -30,10 +30,12 @@ struct tile_vote {
     struct defect_sink sink;
 };
 
-bool judge_init(struct judge *judge, uint32_t tiles, uint32_t max_products, bool knows_units)
+bool judge_init(struct judge *judge, uint32_t tiles, uint32_t padding_tiles, uint32_t max_products,
+                bool knows_units)
 {
     *judge = (struct judge){
         .tiles = tiles,
+        .padding_tiles = padding_tiles,
         .knows_units = knows_units,
         .tile_marks = malloc(tiles),
         .ballots = malloc(max_products * sizeof(struct ballot)),

@@ -76,7 +76,8 @@ struct judge {
 };
 
 /* False if memory is short. It is to be freed either way. */
-bool judge_init(struct judge *judge, uint32_t tiles, uint32_t max_products, bool knows_units);
+bool judge_init(struct judge *judge, uint32_t tiles, uint32_t padding_tiles, uint32_t max_products,
+                bool knows_units);
 void judge_free(struct judge *judge);
 
 /* `expected` has the digests of an exact round, and is NULL otherwise. Returns the number of

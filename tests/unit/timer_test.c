@@ -12,7 +12,6 @@ struct scripted_op {
     struct timed_op op;
     uint32_t free_runs; /* with more than this many at once, each takes `factor` times as long */
     double factor;
-    double noise;
     struct running_mean earlier_runs;
     bool is_wrong_at_once;
     char log[64]; /* the runs of each launch */
@@ -40,7 +39,7 @@ static bool launch(struct timed_op *op)
 static bool run_at_once(struct timed_op *op, uint32_t runs, double *seconds)
 {
     const struct scripted_op *script = (struct scripted_op *)op;
-    const double each = seconds[0] * (runs > script->free_runs ? script->factor : 1.09);
+    const double each = seconds[0] * (runs > script->free_runs ? script->factor : 1.02);
     for (uint32_t i = 0; i < runs; i++)
         seconds[i] = each;
     if (script->is_wrong_at_once)
@@ -60,10 +59,7 @@ static void expect_launches(struct scripted_op script, const char *launches)
         (struct timed_op){do_nothing, launch, do_nothing, run_at_once, 8, .runs_on_caller = true};
     script.op.items = 1;
     script.op.item_seconds = &script.earlier_runs;
-    /* So many earlier runs that the noise of this test's own sleeps does not count. */
-    struct kernel_timer timer = {.task = &(struct task){.heartbeat = heartbeat},
-                                 .max_runs_at_once = MAX_RUNS_AT_ONCE,
-                                 .noise = {script.noise * 1e6, 1000000}};
+    struct kernel_timer timer = {.task = &(struct task){.heartbeat = heartbeat}};
     assert_true(timer_measure(&timer, &script.op, SAMPLES));
     assert_string_equal(script.log, launches);
     assert_int_equal(script.op.timing.count, script.is_wrong_at_once ? 0 : SAMPLES);
@@ -74,17 +70,11 @@ TEST(runs_that_do_not_disturb_each_other_are_taken_side_by_side)
     expect_launches((struct scripted_op){.free_runs = 8}, "181");
 }
 
-TEST(a_slower_round_is_dropped_and_the_next_is_narrower)
+TEST(a_round_at_another_speed_is_dropped_and_the_next_is_narrower)
 {
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.11}, "18144");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.04}, "18144");
+    expect_launches((struct scripted_op){.free_runs = 4, .factor = 0.96}, "18144");
     expect_launches((struct scripted_op){.free_runs = 1, .factor = 2}, "1814121111111");
-}
-
-TEST(a_round_counts_if_it_is_within_the_noise_of_runs_alone)
-{
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.15, .noise = 0.03}, "181");
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.17, .noise = 0.03}, "18144");
-    expect_launches((struct scripted_op){.free_runs = 4, .factor = 1.21, .noise = 0.5}, "18144");
 }
 
 TEST(enough_smaller_runs_take_the_place_of_a_run_alone)
@@ -104,8 +94,7 @@ int test_timer(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_that_do_not_disturb_each_other_are_taken_side_by_side),
-        cmocka_unit_test(a_slower_round_is_dropped_and_the_next_is_narrower),
-        cmocka_unit_test(a_round_counts_if_it_is_within_the_noise_of_runs_alone),
+        cmocka_unit_test(a_round_at_another_speed_is_dropped_and_the_next_is_narrower),
         cmocka_unit_test(enough_smaller_runs_take_the_place_of_a_run_alone),
         cmocka_unit_test(a_wrong_run_in_a_round_leaves_no_timing),
     };

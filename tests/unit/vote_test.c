@@ -46,7 +46,7 @@ static void harm_record(struct tile_record *record, enum harm harm, uint32_t bit
 static uint32_t judge_played_by(bool exact, bool knows_units)
 {
     struct judge judge;
-    assert_true(judge_init(&judge, TILES, MAX_PRODUCTS, knows_units));
+    assert_true(judge_init(&judge, TILES, 0, MAX_PRODUCTS, knows_units));
     const uint32_t verified =
         judge_round(&judge, &played, exact ? DIGESTS : NULL, collect_into(&found));
     judge_free(&judge);
@@ -73,8 +73,7 @@ TEST(a_unit_that_had_only_a_tile_of_padding_is_not_verified)
     const uint16_t unit = played.records[TILES - 1].unit = 140;
     for (uint32_t padding = 0; padding < 2; padding++) {
         struct judge judge;
-        assert_true(judge_init(&judge, TILES, MAX_PRODUCTS, true));
-        judge.padding_tiles = padding;
+        assert_true(judge_init(&judge, TILES, padding, MAX_PRODUCTS, true));
         assert_int_equal(judge_round(&judge, &played, DIGESTS, collect_into(&found)), 1);
         assert_int_equal(judge.units_seen[unit], padding == 0);
         judge_free(&judge);
@@ -170,7 +169,7 @@ TEST(a_unit_that_agrees_only_with_itself_verifies_nothing_without_the_oracle)
 TEST(a_lost_write_names_its_unit_and_a_tile_counts_once)
 {
     play_sound_round(4, 4);
-    records[2][1].read_back ^= UINT64_C(1) << 63;
+    records[2][1].read_back ^= (stored_sum)1 << 127;
     records[2][1].found_changed = 1;
     judge_played(false);
     assert_found(1, DEFECT_LOST_WRITE, 3);

@@ -36,7 +36,7 @@ bool bound_engine_open(struct bound_engine *bound, struct device *device,
     base->memory.outputs = device->ops->allocate(device, plan->slots * result_bytes(plan->shape));
     if (plan->bytes_to_keep > 0)
         base->memory.kept_sums =
-            device->ops->allocate(device, tile_records(bound, plan->slots) * sizeof(uint64_t));
+            device->ops->allocate(device, tile_records(bound, plan->slots) * sizeof(stored_sum));
     bound->records = device->ops->allocate(device, record_bytes(bound, plan->max_batch));
     base->rotation = (struct rotation){.teams = device->target.units, .team_size = 1};
     if (device_failed(device))

@@ -22,7 +22,7 @@ bool canary_open(struct canary *canary, const struct bound_engine *model)
     };
     if (!bound_engine_open(&canary->bound, model->device, &plan, model->base.rotation.team_size))
         return false;
-    return (judge_init(&canary->judge, shape_tiles(plan.shape), MIN_VOTE,
+    return (judge_init(&canary->judge, shape_tiles(plan.shape), padding_tiles(plan.shape), MIN_VOTE,
                        !plan.engine.uses_cublas) &&
             oracle_init(&canary->oracle, plan.shape)) ||
            problem_no_memory(&model->device->problem);

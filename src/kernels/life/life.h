@@ -52,7 +52,7 @@ void life_free(struct life *life);
 /* Makes an empty table, and room for the folding. */
 bool life_allocate_table(struct life *life, struct problem *problem);
 
-/* The first call does it, and the others wait. That takes about as long as opening a GPU. */
+/* The first call does it, and the others wait. It can run while a GPU is being opened. */
 void life_fill_folding(struct life *life);
 
 uint64_t life_items_done(const struct life *life);

@@ -88,7 +88,9 @@ static const struct child *worker_on_card(const struct target_state *state)
 static bool is_worker(const struct watcher *watcher, uint32_t pid)
 {
     FOR_EACH_TARGET (state, watcher) {
-        const struct child *worker = worker_on_card(state) ? worker_on_card(state) : &state->child;
+        /* A worker that has been killed may still be listed. */
+        const struct child *on_card = worker_on_card(state);
+        const struct child *worker = on_card ? on_card : &state->child;
         if (worker->exists && (uint32_t)child_pid(worker) == pid)
             return true;
     }

@@ -16,11 +16,14 @@ struct tile_shift {
     uint32_t down, across;
 };
 
+/* A checksum of the words of a tile in memory. */
+typedef __uint128_t stored_sum;
+
 /* One for each tile of each product. Zeroed before the launch, and judged on the host. */
 struct tile_record {
-    uint64_t written;   /* checksum of what the unit meant to store */
-    uint64_t read_back; /* the same checksum of what memory held afterwards */
-    uint32_t digest;    /* checksum of the accumulators, before rounding */
+    stored_sum written;   /* checksum of what the unit meant to store */
+    stored_sum read_back; /* the same checksum of what memory held afterwards */
+    uint32_t digest;      /* checksum of the accumulators, before rounding */
     uint32_t stamp;
     uint16_t unit;
     uint16_t reader; /* the unit that gave read_back */

@@ -14,11 +14,8 @@
 #define WARM_UP_SECONDS 0.01
 /* Shorter runs gain little from being side by side. */
 #define MIN_SECONDS_AT_ONCE 5e-3
-/* Runs this long show how steady the host is. */
-#define MIN_SECONDS_FOR_NOISE 2e-4
-/* On a steady host: how much slower runs side by side may be than a run alone. */
-#define TOLERANCE_AT_ONCE 0.1
-#define MAX_MARGIN_FOR_NOISE 0.1
+/* How far the mean of runs side by side may lie from the time of a run alone. */
+#define TOLERANCE_AT_ONCE 0.03
 #define MIN_SLEEP 5e-5
 #define MAX_SLEEP 0.02
 /* The system reports one last-level cache, but a large CPU has several. */
@@ -56,9 +53,9 @@ bool timer_wait(struct kernel_timer *timer)
 bool timer_open(struct kernel_timer *timer, struct task *task)
 {
     struct device *device = task->device;
-    *timer = (struct kernel_timer){
-        task, device, bench_with_defaults(*bench_options_of(task->request)),
-        .injector.injection = task->request->injection, .max_runs_at_once = MAX_RUNS_AT_ONCE};
+    *timer =
+        (struct kernel_timer){task, device, bench_with_defaults(*bench_options_of(task->request)),
+                              .injector.injection = task->request->injection};
     if (!sweeper_open(&timer->sweeper, task, device))
         return false;
     const uint64_t bytes = timer_bytes(&timer->settings, &device->target);
@@ -155,40 +152,29 @@ static void add_sample(struct kernel_timer *timer, struct timing *timing, double
     note_clock_reasons(timing, timer->task->clock_reasons);
 }
 
-static double mean_of(struct running_mean mean)
+/* The time of a run alone. The mean of several, scaled by their items, is steadier than the
+ * `latest` one, and is known before the first. */
+static double time_alone(const struct timed_op *op, double latest)
 {
-    return mean.sum / MAX(mean.count, 1U);
+    const struct running_mean *earlier = op->item_seconds;
+    const bool is_known = earlier && earlier->count >= MIN_RUNS_ALONE;
+    return is_known ? op->items * earlier->sum / earlier->count : latest;
 }
 
-static void add_to(struct running_mean *mean, double value)
-{
-    mean->sum += value;
-    mean->count++;
-}
-
-/* On a host that others keep busy, one run alone may be much faster than the next. So all rounds
- * of this width are judged together, with a margin of two standard errors. */
-static bool are_slower_at_once(struct kernel_timer *timer, double round, double alone)
-{
-    add_to(&timer->slowdown, round / alone - 1);
-    const double margin = 2 * mean_of(timer->noise) / sqrt(timer->slowdown.count);
-    return mean_of(timer->slowdown) > TOLERANCE_AT_ONCE + fmin(margin, MAX_MARGIN_FOR_NOISE);
-}
-
-/* Busy cores may slow each other, by their clock, a shared cache or a quota. A round of samples
- * that shows this is dropped, and all later ones are half as wide. */
+/* Takes samples `*width` at a time. Busy cores may slow each other, by their clock, a shared cache
+ * or a quota. So a round counts only if it is as fast as a run `alone`, and otherwise the width is
+ * halved. */
 static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint32_t samples,
-                           double alone)
+                           double alone, uint32_t *width)
 {
-    const uint32_t width = MIN(op->max_runs_at_once, timer->max_runs_at_once);
-    for (uint32_t runs; (runs = MIN(width, samples - op->timing.count)) > 1;) {
+    for (uint32_t runs;
+         alone >= MIN_SECONDS_AT_ONCE && (runs = MIN(*width, samples - op->timing.count)) > 1;) {
         double seconds[MAX_RUNS_AT_ONCE] = {alone};
         if (!op->run_at_once(op, runs, seconds))
             return false;
         if (problem_is_set(&op->fault) ||
-            are_slower_at_once(timer, statistics_of(seconds, runs).mean, alone)) {
-            timer->max_runs_at_once = width / 2;
-            timer->slowdown = (struct running_mean){0};
+            fabs(statistics_of(seconds, runs).mean / alone - 1) > TOLERANCE_AT_ONCE) {
+            *width = runs / 2;
             break;
         }
         for (uint32_t i = 0; i < runs; i++)
@@ -197,27 +183,19 @@ static bool sample_at_once(struct kernel_timer *timer, struct timed_op *op, uint
     return true;
 }
 
-/* 0 if it is not known. */
-static double expected_alone(const struct timed_op *op)
-{
-    const bool is_known = op->item_seconds && op->item_seconds->count >= MIN_RUNS_ALONE;
-    return is_known ? op->items * mean_of(*op->item_seconds) : 0;
-}
-
 bool timer_measure(struct kernel_timer *timer, struct timed_op *op, uint32_t samples)
 {
     struct timing *timing = &op->timing;
     *timing = (struct timing){0};
     timer->extra_timeout = op->extra_timeout;
-    const bool can_be_at_once = op->max_runs_at_once > 1 && timer->flush.bytes == 0;
-    if (can_be_at_once && expected_alone(op) >= MIN_SECONDS_AT_ONCE &&
-        !sample_at_once(timer, op, samples, expected_alone(op)))
+    uint32_t width = timer->flush.bytes > 0 ? 1 : op->max_runs_at_once;
+    const bool can_be_at_once = width > 1;
+    if (!sample_at_once(timer, op, samples, time_alone(op, 0), &width))
         return false;
     double seconds = 0;
     double warm_for = 0;
     for (uint32_t run = 0; timing->count < samples && !problem_is_set(&op->fault); run++) {
         const bool is_warm = run >= MAX_WARM_UPS || warm_for >= WARM_UP_SECONDS;
-        const double previous = seconds;
         if (!run_once(timer, op, &seconds))
             return false;
         warm_for += seconds;
@@ -225,12 +203,12 @@ bool timer_measure(struct kernel_timer *timer, struct timed_op *op, uint32_t sam
         const bool is_long = can_be_at_once && seconds >= MIN_SECONDS_AT_ONCE;
         if ((!is_warm && !is_long) || problem_is_set(&op->fault))
             continue;
-        if (can_be_at_once && previous >= MIN_SECONDS_FOR_NOISE)
-            add_to(&timer->noise, fmax(seconds, previous) / fmin(seconds, previous) - 1);
-        if (is_long && op->item_seconds)
-            add_to(op->item_seconds, seconds / op->items);
+        if (is_long && op->item_seconds) {
+            op->item_seconds->sum += seconds / op->items;
+            op->item_seconds->count++;
+        }
         add_sample(timer, timing, seconds);
-        if (is_long && !sample_at_once(timer, op, samples, seconds))
+        if (is_long && !sample_at_once(timer, op, samples, time_alone(op, seconds), &width))
             return false;
     }
     if (problem_is_set(&op->fault))

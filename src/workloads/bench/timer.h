@@ -24,10 +24,7 @@ struct kernel_timer {
     struct injector injector;
     struct sweep flush; /* it reads enough to empty the cache */
     double began;
-    double extra_timeout;         /* of the operation that is being timed */
-    uint32_t max_runs_at_once;    /* it falls whenever runs side by side slow each other */
-    struct running_mean slowdown; /* of the rounds of that width, against a run alone */
-    struct running_mean noise;    /* the relative difference between one run alone and the next */
+    double extra_timeout; /* of the operation that is being timed */
 };
 
 struct timing {

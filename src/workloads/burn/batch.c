@@ -36,10 +36,10 @@ static bool open_on_host(struct burn *burn)
     if (keeps_results(burn_options_of(burn->task->request)) &&
         !kept_results_init(&burn->kept, tiles, plan->slots))
         return false;
-    if (!judge_init(&burn->judge, tiles, plan->max_batch, !plan->engine.uses_cublas) ||
+    if (!judge_init(&burn->judge, tiles, padding_tiles(plan->shape), plan->max_batch,
+                    !plan->engine.uses_cublas) ||
         !oracle_init(&burn->next_oracle, plan->shape))
         return false;
-    burn->judge.padding_tiles = padding_tiles(plan->shape);
     oracle_restart(&burn->next_oracle, draw_seed(burn, INPUTS_EXACT));
     return open_batch(burn, &burn->batches[0]) && open_batch(burn, &burn->batches[1]);
 }

@@ -5,7 +5,7 @@
 #include "verify/vote.h"
 
 struct kept_results {
-    uint64_t *sums;   /* NULL when results are not kept */
+    stored_sum *sums; /* NULL when results are not kept */
     int16_t *writers; /* NO_UNIT where the tile is already known to be lost */
     uint32_t tiles;
     uint32_t slots;

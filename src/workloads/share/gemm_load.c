@@ -80,7 +80,8 @@ static void open_gemm(struct share_runner *runner)
     load->evidence = (struct evidence){runner->task, .tiles_across = plan.shape.tiles_across};
     for (unsigned slot = 0; slot < RUNNER_SLOTS; slot++)
         load->rounds[slot].records = bound_engine_allocate_records(&load->bound, plan.max_batch);
-    if (!judge_init(&load->judge, shape_tiles(plan.shape), plan.max_batch, true) ||
+    if (!judge_init(&load->judge, shape_tiles(plan.shape), padding_tiles(plan.shape),
+                    plan.max_batch, true) ||
         !oracle_init(&load->oracle, plan.shape)) {
         problem_no_memory(&device->problem);
         return;

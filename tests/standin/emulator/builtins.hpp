@@ -77,6 +77,13 @@ template <typename Value> Value __shfl_xor_sync(uint32_t mask, Value value, uint
     return __shfl_sync(mask, value, threadIdx.x ^ distance) ^ emulation::shuffle_error();
 }
 
+inline uint32_t __reduce_add_sync(uint32_t mask, uint32_t value)
+{
+    for (uint32_t distance = 16; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(mask, value, distance);
+    return value;
+}
+
 inline uint32_t __ballot_sync(uint32_t mask, bool vote)
 {
     return emulation::warp_ballot(mask, vote);

@@ -14,10 +14,22 @@ struct TileSums {
 
 static __device__ __forceinline__ uint32_t warp_sum(uint32_t value)
 {
+#if CHIP >= 80
+    return __reduce_add_sync(0xffffffffU, value);
+#else
     UNROLL
     for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
         value += __shfl_xor_sync(0xffffffffU, value, distance);
     return value;
+#endif
+}
+
+static __device__ __forceinline__ WordSums warp_sum(WordSums sums)
+{
+    UNROLL
+    for (uint32_t &sum : sums.of)
+        sum = warp_sum(sum);
+    return sums;
 }
 
 static __device__ __forceinline__ uint4 masked(uint4 words, uint32_t mask)
@@ -29,12 +41,12 @@ static __device__ __forceinline__ uint4 masked(uint4 words, uint32_t mask)
 static __device__ __forceinline__ void record_tile(tile_place place, TileSums sums, bool signs)
 {
     const uint32_t digest = warp_sum(sums.digest);
-    const WordSums written = {warp_sum(sums.written.plain), warp_sum(sums.written.reversed)};
+    const WordSums written = warp_sum(sums.written);
     if (threadIdx.x % WARP_THREADS == 0) {
         atomicAdd(&place.record->digest, digest);
-        auto *halves = reinterpret_cast<uint32_t *>(&place.record->written);
-        atomicAdd(&halves[0], written.plain);
-        atomicAdd(&halves[1], written.reversed);
+        UNROLL
+        for (uint32_t i = 0; i < WORD_SUMS; i++)
+            atomicAdd(reinterpret_cast<uint32_t *>(&place.record->written) + i, written.of[i]);
     }
     if (sums.malformed)
         set_flag(&place.record->malformed);
@@ -67,14 +79,14 @@ static __device__ __forceinline__ WordSums read_column(const char *chunk, uint32
         UNROLL
         for (uint32_t i = 0; i < GROUP_ROWS; i++)
             of_group = add_chunk(of_group, masked(words[i], mask), weights_of(ROW_IN_GROUP, i));
-        sums = sums + of_group * weights_of(ROW_GROUP, group);
+        sums = sums + of_group * weights_of_group(group / 2, group % 2);
     }
     return sums;
 }
 
 /* The checksum of a stored tile. A whole warp calls it. */
-static __device__ __forceinline__ uint64_t read_tile(const gemm_launch &launch, tile_place place,
-                                                     uint32_t row_bytes)
+static __device__ __forceinline__ stored_sum read_tile(const gemm_launch &launch, tile_place place,
+                                                       uint32_t row_bytes)
 {
     const uint32_t lane = threadIdx.x % WARP_THREADS;
     WordSums sums = {};
@@ -83,7 +95,11 @@ static __device__ __forceinline__ uint64_t read_tile(const gemm_launch &launch, 
                           read_column(tile_output(&launch, place) + (left + lane) * sizeof(uint4),
                                       static_cast<uint32_t>(shape_output_pitch(launch.shape)),
                                       store_mask(place.stamp));
-    return warp_sum(sums.plain) | uint64_t{warp_sum(sums.reversed)} << 32;
+    sums = warp_sum(sums);
+    stored_sum whole;
+    static_assert(sizeof whole == sizeof sums);
+    memcpy(&whole, &sums, sizeof whole);
+    return whole;
 }
 
 /* Checksums the stored tiles of launch.read_back, a warp to a tile. */
@@ -93,7 +109,7 @@ read_back_tiles(const gemm_launch &launch, uint32_t row_bytes, uint32_t warp, ui
     const uint32_t tiles = shape_tiles(launch.shape);
     for (uint32_t item = warp; item < launch.read_back.count * tiles; item += warps) {
         const tile_place place = place_tile(&launch, launch.read_back, item / tiles, item % tiles);
-        const uint64_t sum = read_tile(launch, place, row_bytes);
+        const stored_sum sum = read_tile(launch, place, row_bytes);
         if (threadIdx.x % WARP_THREADS == 0) {
             place.record->read_back = sum;
             place.record->reader = static_cast<uint16_t>(sm_id());

@@ -58,7 +58,7 @@ extern "C" __global__ void __launch_bounds__(HELPER_THREADS, 2)
                 if (pending % 2 == 0)
                     continue;
                 const tile_place place = place_of(item);
-                const uint64_t sum = read_tile(launch, place, launch.shape.tile_row_bytes);
+                const stored_sum sum = read_tile(launch, place, launch.shape.tile_row_bytes);
                 if (lane == 0)
                     record_reread(&launch, place, sm_id(), sum);
             }

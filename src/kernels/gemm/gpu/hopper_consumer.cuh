@@ -43,7 +43,7 @@ template <dtype Type, uint32_t Cluster> struct Consumer {
 
     SumOf<Type> sums[128] = {};
     uint32_t in_use = NO_BARRIER; /* where to release the stage that wgmma is still reading */
-    bool has_finished = false;
+    bool has_slice_to_store = false;
     FinishedSlice finished = {};
     /* These move on to the next tile before the present one is done. */
     uint32_t turn = 0;
@@ -117,7 +117,7 @@ template <dtype Type, uint32_t Cluster> struct Consumer {
             start_products<2>();
         else if (quarters == 1)
             start_products<1>();
-        else
+        else /* no rows: an empty group of products, so that the wait below counts the same */
             start_products<1, 0>();
         wgmma_wait<1>();
         release_stage();
@@ -139,7 +139,7 @@ template <dtype Type, uint32_t Cluster> struct Consumer {
     {
         UNROLL
         for (uint32_t box = 0; box < SLICE_BOXES; box++) {
-            if (part == box && has_finished)
+            if (part == box && has_slice_to_store)
                 store_box(box, slice, finished);
         }
         if (part == FIND_PLACE)
@@ -172,7 +172,7 @@ template <dtype Type, uint32_t Cluster> struct Consumer {
     __device__ __forceinline__ void run()
     {
         find_tile_from(first_turn(&launch, blockIdx.x / Cluster));
-        for (; turn < turn_count(&launch); has_finished = true)
+        for (; turn < turn_count(&launch); has_slice_to_store = true)
             multiply_tile(quarters_to_come);
         UNROLL
         for (uint32_t box = 0; box < SLICE_BOXES; box++)

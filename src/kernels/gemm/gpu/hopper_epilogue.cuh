@@ -40,8 +40,7 @@ static __device__ __forceinline__ void digest_slice(const Sum (&sums)[128], Slic
 struct FinishedSlice {
     tile_place place;
     uint32_t words[2 * TILE_CHUNKS]; /* 16 bits of each sum */
-    WordSums row_sums[2];
-    TileSums tile;
+    TileSums tile; /* until record_slice(), `written` has only the weights that are constants */
     bool drops_first_box; /* an injected fault */
 };
 
@@ -74,15 +73,13 @@ static __device__ __forceinline__ void free_sums(const gemm_launch &launch, Sum 
 
 static __device__ __forceinline__ void record_slice(Slice slice, FinishedSlice &finished)
 {
-    const uint32_t group = slice.top / GROUP_ROWS;
-    finished.tile.written = (finished.row_sums[0] * weights_of(ROW_GROUP, group) +
-                             finished.row_sums[1] * weights_of(ROW_GROUP, group + 1)) *
-                            weights_of(ROW_IN_GROUP, slice.lane / 4) *
-                            weights_of(WORD_IN_CHUNK, slice.lane % 4);
+    finished.tile.written =
+        finished.tile.written * weights_of(GROUP_PAIR, slice.top / (2 * GROUP_ROWS)) *
+        weights_of(ROW_IN_GROUP, slice.lane / 4) * weights_of(WORD_IN_CHUNK, slice.lane % 4);
     record_tile(finished.place, finished.tile, leads(slice));
 }
 
-/* Adds a box to the checksums of the lane's two rows, and hands it to TMA. The boxes go in order,
+/* Adds a box to the lane's checksum, and hands it to TMA. The boxes go in order,
  * and `box` is a constant. */
 static __device__ __forceinline__ void store_box(uint32_t box, Slice slice, FinishedSlice &finished)
 {
@@ -100,8 +97,9 @@ static __device__ __forceinline__ void store_box(uint32_t box, Slice slice, Fini
         UNROLL
         for (uint32_t i = 0; i < 4; i++) {
             const uint32_t word = finished.words[2 * chunk + i];
-            WordSums &sums = finished.row_sums[i % 2];
-            sums = sums + terms_of(word) * weights_of(CHUNK_IN_ROW, chunk + i / 2);
+            const WordSums weights =
+                weights_of(CHUNK_IN_ROW, chunk + i / 2) * weights_of(GROUP_IN_PAIR, i % 2);
+            finished.tile.written = finished.tile.written + terms_of(word) * weights;
             words[i] = word ^ mask;
         }
         const uint32_t swizzled = (within + slice.lane / HOPPER_STORE_ROWS) ^ row % 8;

@@ -30,6 +30,9 @@ template <bool Exact> struct TileWriter {
     template <typename Sum, uint32_t Count>
     __device__ __forceinline__ void put(Sum (&sums)[Count], uint32_t row, uint32_t chunk)
     {
+        const uint32_t group = row / GROUP_ROWS;
+        const WordSums row_weights = weights_of_group(group / 2 + origin, group % 2) *
+                                     weights_of(ROW_IN_GROUP, row % GROUP_ROWS + origin);
         row += origin;
         chunk += origin;
         sums[0] = corrupt(sums[0], faults);
@@ -46,10 +49,8 @@ template <bool Exact> struct TileWriter {
         else
             words = {narrow_pair(sums[0], sums[1]), narrow_pair(sums[2], sums[3]),
                      narrow_pair(sums[4], sums[5]), narrow_pair(sums[6], sums[7])};
-        tile.written = tile.written + add_chunk({}, words, {1, 1}) *
-                                          weights_of(CHUNK_IN_ROW, chunk) *
-                                          weights_of(ROW_GROUP, row / GROUP_ROWS) *
-                                          weights_of(ROW_IN_GROUP, row % GROUP_ROWS);
+        tile.written =
+            tile.written + add_chunk({}, words) * weights_of(CHUNK_IN_ROW, chunk) * row_weights;
         if (!(faults & FAULT_STALE))
             store_streaming(address_of(row, chunk), masked(words, store_mask(place.stamp)));
         faults = 0;

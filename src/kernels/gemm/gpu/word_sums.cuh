@@ -1,38 +1,48 @@
-/* The `written` checksum on a GPU: two weighted sums modulo 2^32, one of the stored words and one
- * of the same words with their bits reversed. Errors in high bits cancel easily in the first, and
- * are in the low bits of the second. So errors in any one bit of several words escape about once in
- * 2^31, as those in the top bit would escape one sum modulo 2^64.
+/* The `written` checksum on a GPU: four weighted sums modulo 2^32, two of the stored words and two
+ * of the same words with their bits reversed. Errors in high bits cancel easily in the first two,
+ * and are in the low bits of the others. So errors in any one bit of several words escape about
+ * once in 2^62.
  *
- * That sum would take widening multiplications, each of which stops Hopper's tensor cores for over
- * three cycles: a tenth of their time at size 2048. */
+ * A sum modulo 2^64 would take widening multiplications, each of which stops Hopper's tensor cores
+ * for over three cycles: a tenth of their time at size 2048. */
 #pragma once
 
 #include "device/cuda/ptx/common.cuh"
 #include "kernels/gemm/shared/checksum.h"
 
-/* Terms, weights and sums, each with a number for either sum. */
+constexpr uint32_t WORD_SUMS = 4;
+
+/* Terms, weights and sums, each with a number for every sum. */
 struct WordSums {
-    uint32_t plain, reversed;
+    uint32_t of[WORD_SUMS];
 };
 
 static __device__ __forceinline__ WordSums operator*(WordSums one, WordSums other)
 {
-    return {one.plain * other.plain, one.reversed * other.reversed};
+    UNROLL
+    for (uint32_t i = 0; i < WORD_SUMS; i++)
+        one.of[i] *= other.of[i];
+    return one;
 }
 
 static __device__ __forceinline__ WordSums operator+(WordSums one, WordSums other)
 {
-    return {one.plain + other.plain, one.reversed + other.reversed};
+    UNROLL
+    for (uint32_t i = 0; i < WORD_SUMS; i++)
+        one.of[i] += other.of[i];
+    return one;
 }
 
 static __device__ __forceinline__ WordSums terms_of(uint32_t word)
 {
-    return {word, __brev(word)};
+    const uint32_t reversed = __brev(word);
+    return {{word, word, reversed, reversed}};
 }
 
 /* A word's weight is the product of one for each of these indices. */
 enum WordIndex {
-    ROW_GROUP, /* of GROUP_ROWS rows */
+    GROUP_PAIR, /* a group has GROUP_ROWS rows */
+    GROUP_IN_PAIR,
     ROW_IN_GROUP,
     CHUNK_IN_ROW,
     WORD_IN_CHUNK,
@@ -42,12 +52,22 @@ constexpr uint32_t GROUP_ROWS = 8;
 
 static __device__ __forceinline__ WordSums weights_of(WordIndex kind, uint32_t index)
 {
-    const uint32_t seed = index + (static_cast<uint32_t>(kind) + 1) * 0x100000U;
-    return {mix32(seed) | 1U, mix32(~seed) | 1U};
+    WordSums weights;
+    UNROLL
+    for (uint32_t i = 0; i < WORD_SUMS; i++)
+        weights.of[i] = mix32(index + (kind * WORD_SUMS + i + 1) * 0x100000U) | 1U;
+    return weights;
+}
+
+static __device__ __forceinline__ WordSums weights_of_group(uint32_t pair, bool is_second)
+{
+    return weights_of(GROUP_PAIR, pair) *
+           (is_second ? weights_of(GROUP_IN_PAIR, 1) : weights_of(GROUP_IN_PAIR, 0));
 }
 
 /* Constant `weights` cost nothing, as they fold into those of the words. */
-static __device__ __forceinline__ WordSums add_chunk(WordSums sums, uint4 words, WordSums weights)
+static __device__ __forceinline__ WordSums add_chunk(WordSums sums, uint4 words,
+                                                     WordSums weights = {{1, 1, 1, 1}})
 {
     const uint32_t each[] = {words.x, words.y, words.z, words.w};
     UNROLL

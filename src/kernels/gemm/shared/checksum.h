@@ -3,7 +3,7 @@
  *   digest  = sum of key(element) * row_weight * column_weight, modulo 2^32
  *   written = sum of stored word  * row_weight * word_weight, modulo 2^64
  *
- * A GPU reaches the 64 bits of `written` in another way: see gpu/word_sums.cuh.
+ * That is how the CPU sums `written`. For a GPU, see gpu/word_sums.cuh.
  *
  * The weights are odd, so a single wrong element always changes the sum. They are products of
  * separate factors, so that a kernel can fold its registers with compile-time constants. */

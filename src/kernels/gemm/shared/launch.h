@@ -53,9 +53,9 @@ struct product_shape {
 };
 
 struct product_memory {
-    void *inputs;        /* A, then B */
-    void *outputs;       /* a ring of `slots` row-major results */
-    uint64_t *kept_sums; /* with --mem, the `written` checksum of each tile in the ring */
+    void *inputs;          /* A, then B */
+    void *outputs;         /* a ring of `slots` row-major results */
+    stored_sum *kept_sums; /* with --mem, the `written` checksum of each tile in the ring */
     uint32_t slots;
 };
 

@@ -22,7 +22,7 @@ SHARED_FUNCTION uint32_t first_reread_item(uint32_t worker, uint32_t workers, ui
     return (worker + pass * (workers / reread_passes(workers))) % workers;
 }
 
-SHARED_FUNCTION uint64_t *kept_sum(const struct gemm_launch *launch, struct tile_place place)
+SHARED_FUNCTION stored_sum *kept_sum(const struct gemm_launch *launch, struct tile_place place)
 {
     const size_t tile_row = place.output_row / launch->shape.tile_rows;
     return launch->memory.kept_sums + tile_row * launch->shape.tiles_across + place.across;
@@ -35,7 +35,7 @@ SHARED_FUNCTION void keep_sum(const struct gemm_launch *launch, struct tile_plac
         *kept_sum(launch, place) = place.record->written;
 }
 
-SHARED_FUNCTION uint64_t expected_sum(const struct gemm_launch *launch, struct tile_place place)
+SHARED_FUNCTION stored_sum expected_sum(const struct gemm_launch *launch, struct tile_place place)
 {
     return launch->rechecks_kept ? *kept_sum(launch, place) : place.record->written;
 }
@@ -49,7 +49,7 @@ SHARED_FUNCTION bool needs_reread(const struct gemm_launch *launch, struct tile_
 
 /* A writer that matches its own checksum proves nothing: it may have repeated its error. */
 SHARED_FUNCTION void record_reread(const struct gemm_launch *launch, struct tile_place place,
-                                   uint32_t unit, uint64_t sum)
+                                   uint32_t unit, stored_sum sum)
 {
     if (sum != expected_sum(launch, place))
         set_flag(&place.record->found_changed);
