@@ -52,6 +52,17 @@ class OneWorker(unittest.TestCase):
         run = machine.burn(*ALL_PRECISIONS).expect(PASS)
         self.assertEqual(len({row["metrics"]["bytes_free"] for row in run.document["results"]}), 1)
 
+    def test_it_waits_while_freed_memory_slows_copies_but_not_for_ever(self):
+        def copies(scrub_copies):
+            machine = Machine({"sms": 1, "scrub_copies": scrub_copies, "link_gb_per_s": 400})
+            machine.burn("--dtype", "fp32,fp64", "--size", 8, "--iterations", 4,
+                         "--mem", "300MiB").expect(PASS)
+            return len(machine.calls("cuMemcpyAsync"))
+
+        at_once = copies(0)
+        self.assertEqual(copies(40), at_once + 40)
+        self.assertIn(copies(1_000_000) - at_once, range(41, 400))
+
     def test_while_it_waits_with_its_context_it_is_no_other_tenant(self):
         steps_before_the_copies = 3
         for sensors in ({}, {"own_pid": 1}):

@@ -3,15 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "core/clock.h"
 #include "device/cuda/gpu.h"
 #include "device/host.h"
 #include "device/numa.h"
-#include "device/peaks.h"
-
-/* An H100 clears freed memory at a tenth of its peak rate. */
-#define SCRUB_PART_OF_PEAK 0.08
-#define MIN_SCRUB_BYTES_PER_SECOND 50e9
 
 /* A thread that tests a pair of GPUs goes back and forth between their contexts. */
 static _Thread_local cuda_context current_context;
@@ -141,20 +135,12 @@ static double gpu_seconds_between(struct device *device, unsigned earlier, unsig
     return milliseconds * 1e-3;
 }
 
-/* The driver clears freed memory in the background, with a copy engine, and gives no sign when it
- * is done. Until then, copies from the host run at half their rate. */
-static void await_scrub(const struct gpu *gpu)
-{
-    const double peak = peak_memory_bytes_per_second(&gpu->device.target.facts);
-    clock_sleep((double)gpu->bytes / MAX(SCRUB_PART_OF_PEAK * peak, MIN_SCRUB_BYTES_PER_SECOND));
-}
-
 static void end_whole(struct gpu *gpu)
 {
     if (gpu->device.keeps_context && gpu_is_ready(gpu)) {
         gpu_await_streams(gpu);
+        gpu_free_and_await_scrub(gpu);
         gpu_release_resources(gpu);
-        await_scrub(gpu);
     }
     if (gpu->device.keeps_context && !device_failed(&gpu->device))
         kept_context = gpu->context;

@@ -64,11 +64,16 @@ enum resource_kind {
     RESOURCE_STREAM,
 };
 
-/* In resources.c. The last three are for an owner. */
+/* In resources.c. All but the first are for an owner. */
 void gpu_track(struct gpu *gpu, enum resource_kind kind, void *handle);
 void gpu_await_streams(struct gpu *gpu);
+void gpu_free_memory_except(struct gpu *gpu, const void *kept);
 void gpu_release_resources(struct gpu *gpu);
 void gpu_forget_resources(struct gpu *gpu);
+
+/* In scrub.c. Where the GPU holds much memory, frees it and waits until the driver has cleared it.
+ */
+void gpu_free_and_await_scrub(struct gpu *gpu);
 
 /* In share.c. The first two serve a whole GPU too. */
 cuda_status gpu_claim_memory(struct gpu *gpu, cuda_address *address, size_t bytes);

@@ -54,6 +54,20 @@ static void release_resource(struct gpu *gpu, const struct resource *resource)
     }
 }
 
+void gpu_free_memory_except(struct gpu *gpu, const void *kept)
+{
+    for (struct resource **link = &gpu->resources; *link;) {
+        struct resource *each = *link;
+        if (each->kind == RESOURCE_MEMORY && each->handle != kept) {
+            release_resource(gpu, each);
+            *link = each->next;
+            free(each);
+        } else {
+            link = &each->next;
+        }
+    }
+}
+
 void gpu_release_resources(struct gpu *gpu)
 {
     for (const struct resource *each = gpu->resources; each; each = each->next)

@@ -32,6 +32,7 @@ struct CUctx_st {
     _Atomic(cuda_stream) first_stream;
     uint64_t peer_id; /* the latest context whose memory it was given access to */
     int link_file;
+    int slow_copies; /* still to come, while freed memory is being cleared */
     struct emulator *emulator;
 
     double busy_until;

@@ -52,7 +52,10 @@ static void cross_host_link(cuda_context context, double started, size_t bytes)
     const bool is_large = bytes >= 8000000;
     if (given <= 0 && !is_large)
         return;
-    const double seconds = (double)bytes * link_users(context) / ((given > 0 ? given : 55) * 1e9);
+    const bool meets_scrub = context->slow_copies > 0;
+    context->slow_copies -= meets_scrub;
+    const double seconds =
+        (double)bytes * (link_users(context) + meets_scrub) / ((given > 0 ? given : 55) * 1e9);
     const double free_at = fmax(context->busy_until, context->marked_at);
     context->busy_until = fmax(context->busy_until, started) + seconds;
     if (is_large) {

@@ -192,6 +192,8 @@ static cuda_status free_memory(const char *name, const void *start)
 {
     cuda_context context;
     RETURN_IF_FAILED(context_call(name, &context));
+    if (memory_find((uintptr_t)start, 0).owner)
+        context->slow_copies = context->gpu->scrub_copies;
     return start && memory_free(context, start) == 1 ? CUDA_OK : STATUS_INVALID_VALUE;
 }
 

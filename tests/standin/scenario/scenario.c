@@ -94,6 +94,7 @@ static void take_copy_faults(json_t *settings, struct gpu *gpu)
     take_integer(settings, "bad_host_byte", &gpu->bad_host_byte);
     take_integer(settings, "aliased_host_page", &gpu->aliased_host_page);
     take_integer(settings, "corrupts_at_most", &gpu->corrupts_at_most);
+    take_integer(settings, "scrub_copies", &gpu->scrub_copies);
 }
 
 static void take_instruction_faults(json_t *settings, struct instruction_faults *faults)

@@ -81,7 +81,7 @@ struct gpu {
     int stuck_bit, aliased_byte, drops_writes_to, most_pinned_bytes, shares_link;
     const char *corrupts;
     int corrupts_every, drops_every, misreading_sm;
-    int bad_host_byte, aliased_host_page, corrupts_at_most;
+    int bad_host_byte, aliased_host_page, corrupts_at_most, scrub_copies;
     double peer_gb_per_s;
     double link_gb_per_s;
     struct instruction_faults instructions;
