@@ -54,14 +54,15 @@ class OneWorker(unittest.TestCase):
 
     def test_it_waits_while_freed_memory_slows_copies_but_not_for_ever(self):
         def copies(scrub_copies):
-            machine = Machine({"sms": 1, "scrub_copies": scrub_copies, "link_gb_per_s": 400})
+            machine = Machine({"sms": 1, "memory_mib": 4096, "link_gb_per_s": 5,
+                               "scrub_copies": scrub_copies})
             machine.burn("--dtype", "fp32,fp64", "--size", 8, "--iterations", 4,
-                         "--mem", "300MiB").expect(PASS)
+                         "--mem", "2GiB").expect(PASS)
             return len(machine.calls("cuMemcpyAsync"))
 
+        # A slow copy takes 13 ms, and the wait for 2 GiB is at most 43 ms.
         at_once = copies(0)
-        self.assertEqual(copies(40), at_once + 40)
-        self.assertIn(copies(1_000_000) - at_once, range(41, 400))
+        self.assertEqual([copies(slow) - at_once for slow in (2, 1000)], [2, 3])
 
     def test_while_it_waits_with_its_context_it_is_no_other_tenant(self):
         steps_before_the_copies = 3
