@@ -55,9 +55,10 @@ void gpu_free_and_await_scrub(struct gpu *gpu)
     probe.copies = (unsigned)fmin(ceil(PROBE_SECONDS / one_copy), MAX_PROBE_COPIES);
     gpu_free_memory_except(gpu, probe.to);
     clock_sleep((double)gpu->bytes / USUAL_SCRUB_BYTES_PER_SECOND);
-    for (double seconds; seconds_left > 0; seconds_left -= seconds) {
-        seconds = time_probe(gpu, probe);
+    while (seconds_left > 0) {
+        const double seconds = time_probe(gpu, probe);
         if (seconds <= MAX_SLOWDOWN * one_copy * probe.copies)
             break;
+        seconds_left -= seconds;
     }
 }
