@@ -13,8 +13,11 @@ from timeouts import ample_seconds
 GPU = {"memory_mib": 1, "sms": 1}
 LITTLE_MEMORY = meminfo(8 * MIB, 2 * MIB)
 BRIEF = ("--size", 64, "--duration", 0.1)
+# On a loaded host, the delays of slow() add up to more than the usual limit.
+PATIENT = ("--timeout", "10m")
 # Long enough to be judged. The launches' own time dwarfs that of the host.
-TIMED = ("--size", 8, "--duration", 0.5, "--mem", "1KiB")
+TIMED_BURN = ("--size", 8, "--duration", 0.5, *PATIENT)
+TIMED = (*TIMED_BURN, "--mem", "1KiB")
 PRODUCT_KERNELS = ("hopper_bf16", "hopper_bf16_paired", "simt_fp32", "mma_bf16")
 USUAL = {**GPU, "launch_seconds": 0.002}
 
@@ -147,9 +150,9 @@ class Speed(unittest.TestCase):
 
     def test_a_burn_warns_of_it(self):
         machine = Machine(*({**gpu, "memory_mib": 1024} for gpu in (USUAL, slow())))
-        run = machine.burn(*TIMED[:4]).expect(PASS)
+        run = machine.burn(*TIMED_BURN).expect(PASS)
         self.assertEqual(speed_findings(run), [("1", "warning", "slower-than-neighbours")])
-        run = machine.run("gpu_burn", "--size", 8, "--mem", "256KiB", 1).expect(PASS)
+        run = machine.run("gpu_burn", "--size", 8, "--mem", "256KiB", *PATIENT, 1).expect(PASS)
         self.assertIn("slower than", run.err)
 
     def test_a_lone_link_is_held_against_its_slot(self):
