@@ -69,18 +69,29 @@ class OneWorker(unittest.TestCase):
         for sensors in ({}, {"own_pid": 1}):
             machine = Machine(tiny(**sensors), tiny({"hang": {"cuCtxCreate_v2": {}}}))
             path = machine.folder / "sensors.csv"
-
-            def tenants():
-                rows = csv.DictReader(path.read_text().splitlines()[:-1])
-                return [row["other_processes"] for row in rows if row["device"] == "0"]
-
             with machine.running("check", "--instant", "--size", 8, "--timeout", "10m",
                                  "--interval", 0.02, "--csv", path):
                 wait_until(
                     lambda: len(machine.calls("cuStreamDestroy_v2")) == steps_before_the_copies)
-                so_far = len(tenants())
-                wait_until(lambda: len(tenants()) > so_far + 10)
-                self.assertEqual(set(tenants()) - {""}, {"0"}, sensors)
+                self.assert_no_tenant_for_a_while(path)
+
+    def test_it_is_no_other_tenant_in_readings_from_before_it_left(self):
+        for sensors in ({}, {"own_pid": 1}):
+            machine = Machine(tiny(**sensors), tiny({"hang": {"cuCtxCreate_v2": {}}}))
+            path = machine.folder / "sensors.csv"
+            with machine.running("burn", "--size", 8, "--iterations", 4, "--timeout", "10m",
+                                 "--interval", 0.02, "--csv", path):
+                wait_until(lambda: machine.calls("cuCtxDestroy_v2"))
+                self.assert_no_tenant_for_a_while(path)
+
+    def assert_no_tenant_for_a_while(self, path):
+        def tenants():
+            rows = csv.DictReader(path.read_text().splitlines()[:-1])
+            return [row["other_processes"] for row in rows if row["device"] == "0"]
+
+        so_far = len(tenants())
+        wait_until(lambda: len(tenants()) > so_far + 10)
+        self.assertEqual(set(tenants()) - {""}, {"0"})
 
     def test_it_keeps_its_context_until_another_worker_needs_the_gpu(self):
         machine = Machine(tiny(), tiny())

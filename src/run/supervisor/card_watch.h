@@ -9,7 +9,8 @@ struct card_watch {
     char uuid[UUID_TEXT];
     const struct child *line;
     uint32_t index;
-    uint32_t requests; /* the first sample counts as one */
+    uint32_t requests;       /* the first sample counts as one */
+    double last_full_sample; /* its time; the samples since repeat its list of processes */
 };
 
 /* The payload of MESSAGE_SAMPLE. */

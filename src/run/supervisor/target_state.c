@@ -163,6 +163,7 @@ static void end_step(struct target_state *state, bool may_continue)
     state->wait = WAIT_NONE;
     state->load_end = 0;
     state->progress = (struct step_progress){0};
+    state->last_step_end = clock_now();
 
     if (may_continue && request->step + 1 < steps) {
         child_end(&state->child, clock_now() + REAP_SECONDS);

@@ -38,7 +38,8 @@ struct target_state {
     /* For each step that was planned, the worker that waits for it, if any. See standby.h. */
     uint32_t step_count;
     struct child *standby;
-    bool keeps_context; /* its own worker does, while it waits for the next step */
+    bool keeps_context;   /* its own worker does, while it waits for the next step */
+    double last_step_end; /* by clock_now() */
 
     /* Of the step in progress. */
     struct child child;

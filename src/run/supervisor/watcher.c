@@ -106,7 +106,8 @@ static bool has_several_ranks(const struct target_state *state)
 }
 
 /* In a container NVML gives the host's process ids, or one id for all, or hides them. So where a
- * worker is on the card and is not listed, one of those that are is taken to be it. */
+ * worker is on the card and is not listed, one of those that are is taken to be it. The same holds
+ * for a worker that has left since the list was read. */
 static void discount_workers(const struct watcher *watcher, const struct card_watch *watch,
                              struct sample *sample)
 {
@@ -115,7 +116,8 @@ static void discount_workers(const struct watcher *watcher, const struct card_wa
     FOR_EACH_TARGET (state, watcher) {
         if (state->health.is_passive)
             return;
-        has_worker |= state->watch == watch && worker_on_card(state);
+        const bool was_at_work = watch->last_full_sample < state->last_step_end;
+        has_worker |= state->watch == watch && (worker_on_card(state) || was_at_work);
         has_ranks |=
             state->watch == watch && state->stage == TARGET_RUNNING && has_several_ranks(state);
     }
@@ -157,6 +159,8 @@ static void take_sample(struct watcher *watcher, const struct message *message)
 {
     struct card_sample news;
     memcpy(&news, message->payload, sizeof news);
+    if (news.sample.is_full)
+        watcher->cards[news.index].last_full_sample = news.sample.time;
     discount_workers(watcher, &watcher->cards[news.index], &news.sample);
     FOR_EACH_TARGET (state, watcher) {
         if (state->watch == &watcher->cards[news.index] &&
