@@ -5,7 +5,7 @@
 #include "core/clock.h"
 #include "device/cuda/gpu.h"
 
-/* Less is cleared before the next step has begun. */
+/* The driver clears less than this in a few milliseconds, so there is no need to wait. */
 #define MIN_SCRUB_BYTES (UINT64_C(1) << 30)
 /* An H100's rate. The wait is never shorter, since GPUs that share a link can hide each other's
  * slowdown from the probes. */

@@ -138,6 +138,12 @@ static void apply_health(json_t *row, kiln_verdict of_health)
                                          "health_verdict", kiln_verdict_name(of_health)));
 }
 
+bool target_has_several_ranks(const struct target_state *state)
+{
+    const struct step_plan *step = target_row(state) ? step_of(state) : NULL;
+    return step && step->forks_ranks && step->turn != TURN_WITH_PEERS;
+}
+
 static void end_step(struct target_state *state, bool may_continue)
 {
     struct request *request = &state->assignment.request;
@@ -164,6 +170,7 @@ static void end_step(struct target_state *state, bool may_continue)
     state->load_end = 0;
     state->progress = (struct step_progress){0};
     state->last_step_end = clock_now();
+    state->last_step_had_ranks = target_has_several_ranks(state);
 
     if (may_continue && request->step + 1 < steps) {
         child_end(&state->child, clock_now() + REAP_SECONDS);

@@ -38,8 +38,9 @@ struct target_state {
     /* For each step that was planned, the worker that waits for it, if any. See standby.h. */
     uint32_t step_count;
     struct child *standby;
-    bool keeps_context;   /* its own worker does, while it waits for the next step */
-    double last_step_end; /* by clock_now() */
+    bool keeps_context;       /* its own worker does, while it waits for the next step */
+    double last_step_end;     /* by clock_now() */
+    bool last_step_had_ranks; /* several on its GPU */
 
     /* Of the step in progress. */
     struct child child;
@@ -56,6 +57,9 @@ struct target_state {
     double silence; /* seconds since its worker last made progress */
     json_t *findings;
 };
+
+/* Of its present step. A step with peers has one rank on each GPU, which counts as its worker. */
+bool target_has_several_ranks(const struct target_state *state);
 
 /* Starts the next step of each, all in one child. */
 void target_start(struct target_state *const *members, uint32_t count);

@@ -97,17 +97,9 @@ static bool is_worker(const struct watcher *watcher, uint32_t pid)
     return false;
 }
 
-/* A step with peers has one rank on each GPU, which counts as its worker. */
-static bool has_several_ranks(const struct target_state *state)
-{
-    const struct step_plan *step =
-        target_row(state) ? &state->plan.steps[state->assignment.request.step] : NULL;
-    return step && step->forks_ranks && step->turn != TURN_WITH_PEERS;
-}
-
 /* In a container NVML gives the host's process ids, or one id for all, or hides them. So where a
  * worker is on the card and is not listed, one of those that are is taken to be it. The same holds
- * for a worker that has left since the list was read. */
+ * for a worker or ranks that have left since the list was read. */
 static void discount_workers(const struct watcher *watcher, const struct card_watch *watch,
                              struct sample *sample)
 {
@@ -116,10 +108,12 @@ static void discount_workers(const struct watcher *watcher, const struct card_wa
     FOR_EACH_TARGET (state, watcher) {
         if (state->health.is_passive)
             return;
+        if (state->watch != watch)
+            continue;
         const bool was_at_work = watch->last_full_sample < state->last_step_end;
-        has_worker |= state->watch == watch && (worker_on_card(state) || was_at_work);
-        has_ranks |=
-            state->watch == watch && state->stage == TARGET_RUNNING && has_several_ranks(state);
+        has_worker |= worker_on_card(state) || was_at_work;
+        has_ranks |= (state->stage == TARGET_RUNNING && target_has_several_ranks(state)) ||
+                     (was_at_work && state->last_step_had_ranks);
     }
     /* Ranks cannot be told from other programs, and must not excuse a slow card as those do. */
     if (has_ranks && sample->values[SENSOR_OTHER_PROCESSES] > 0) {
