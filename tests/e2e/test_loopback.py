@@ -1,11 +1,12 @@
 """The traffic that `check` sends through each RDMA port."""
 
+import csv
 import unittest
 
 from documents import complaints, page_of
 from fleets import compare
 from harness import FAIL, PASS
-from machines import Machine, needs_kernels, only_finding, tiny, verdicts
+from machines import TINY_CHECK, Machine, needs_kernels, only_finding, tiny, verdicts, wait_until
 from nodes import fault
 from sysfs import DOWN, Sysfs
 
@@ -63,3 +64,24 @@ class Loopback(unittest.TestCase):
         seen = {row["test"]: row["metrics"].get("other_processes_max")
                 for row in run.document["results"]}
         self.assertEqual((seen["loopback"], seen["memtest"]), (0, 2))
+
+    def test_nor_are_they_in_readings_from_before_they_left(self):
+        # The first GPU waits while the second one's ranks hang. Its energy numbers the readings.
+        sensors = {"other_processes": 2, "energy_j": list(range(1, 60))}
+        made = machine(fault("hang", "mlx5_1"), gpus=2, gpu={"sensors": sensors})
+        path = made.folder / "sensors.csv"
+
+        def counts():
+            rows = csv.DictReader(path.read_text().splitlines()[:-1] if path.exists() else [])
+            return [(row["energy_j"], row["other_processes"])
+                    for row in rows if row["device"] == "0"]
+
+        def is_after_the_ranks():
+            seen = [count for _, count in counts()]
+            return "0" in seen and seen[-1] != "0"
+
+        with made.running(*TINY_CHECK, "--timeout", "10m", "--interval", 0.02, "--csv", path):
+            wait_until(is_after_the_ranks)
+        last_counts = dict(counts())
+        self.assertEqual({last_counts[reading] for reading, count in counts() if count == "0"},
+                         {"0"})
