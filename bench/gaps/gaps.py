@@ -5,6 +5,7 @@ for, the rate against that of the tuned input, and what C and Python cost beyond
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import statistics
 import sys
@@ -20,11 +21,19 @@ ROUNDS = 3
 BANDWIDTH_SAMPLES = 5
 
 
+def seconds_of_samples(row: dict[str, Any]) -> float:
+    """The least time that a row's samples can take. Those of `serial` may run side by side."""
+    metrics = row["metrics"]
+    samples = metrics.get("samples_s", ())
+    if samples and row["params"].get("variant") == "serial":
+        return float(sum(samples) / min(len(samples), len(os.sched_getaffinity(0))))
+    copies = BANDWIDTH_SAMPLES * (metrics.get("copies_per_sample") or 0)
+    return float(sum(samples) + copies * (metrics.get("copy_s") or 0))
+
+
 def seconds_of_work(document: dict[str, Any]) -> float:
     """The timed samples where there are any, and otherwise the seconds of load."""
-    rows = [row["metrics"] for row in document["results"]]
-    samples = sum(sum(row.get("samples_s", ())) + BANDWIDTH_SAMPLES * (row.get("copy_s") or 0)
-                  * (row.get("copies_per_sample") or 0) for row in rows)
+    samples = sum(map(seconds_of_samples, document["results"]))
     loads = sum(row["metrics"].get("seconds") or 0 for row in document["results"] if row["device"])
     return float(loads if document["command"] == "check" else samples or loads)
 
