@@ -407,6 +407,18 @@ TEST(any_model_is_held_against_its_peak_at_its_clock)
     }
 }
 
+/* A healthy H100 or H200 gives 305 TFLOP/s. */
+TEST(the_floor_of_a_portable_burn_is_a_quarter_under_its_measured_rate)
+{
+    json_t *metrics = add_gpu("NVIDIA H100 80GB HBM3", 0.8 * 305);
+    set_number(document, "devices.0.peaks.dense_tflops", "fp8", 2141);
+    json_object_update_new(json_at(document, "results.0.params"),
+                           json_pack("{s:s, s:s}", "engine", "portable", "dtype", "fp8"));
+    assert_judged(false, "");
+    json_object_set_new(metrics, "tflops", json_real(0.7 * 305));
+    assert_judged(false, "0 fail below-floor;");
+}
+
 TEST(peer_copies_of_two_modules_are_held_against_their_nvlinks)
 {
     static const char *const BOTH = "0 warning slow-cause-unknown;1 warning slow-cause-unknown;";
@@ -537,6 +549,8 @@ int test_speed_rules(void)
         cmocka_unit_test_setup(links_that_are_all_very_slow_are_incomplete, begin),
         cmocka_unit_test_setup(a_plug_in_card_that_fills_its_narrow_link_is_not_failed, begin),
         cmocka_unit_test_setup(any_model_is_held_against_its_peak_at_its_clock, begin),
+        cmocka_unit_test_setup(the_floor_of_a_portable_burn_is_a_quarter_under_its_measured_rate,
+                               begin),
         cmocka_unit_test_setup(peer_copies_of_two_modules_are_held_against_their_nvlinks, begin),
         cmocka_unit_test_setup(a_slow_nvlink_fails_and_a_card_without_a_bridge_does_not, begin),
         cmocka_unit_test_setup(one_slow_path_is_found_among_like_paths_only, begin),

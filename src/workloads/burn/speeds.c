@@ -15,32 +15,22 @@
 #define FAMILY_PART_OF_PEAK 0.25
 #define CHIP_PART_OF_PEAK 0.2
 
-/* In TFLOP/s. */
+/* In TFLOP/s. Measure again after a change to a kernel: a rate that is too high here can fail a
+ * healthy card. */
 static const struct {
     const char *engine, *dtype;
     double peak, rates[MEASURED_MODELS];
 } MEASURED[] = {
-    {"tuned", "bf16", 1071, {678, 653}},
-    {"tuned", "fp16", 1071, {653, 634}},
-    {"tuned", "tf32", 535, {354, 343}},
-    {"tuned", "fp8", 2141, {1273, 1231}},
-    {"tuned", "int8", 2141, {1372, 1315}},
-    {"tuned", "fp32", 66.9, {51, 51}},
-    {"tuned", "fp64", 66.9, {54.2, 53.9}},
-    {"portable", "fp64", 33.5, {24.3, 24.6}},
-    /* Only an H100 has run these. In the rows above an H200 is within 4% of it. */
-    {"portable", "bf16", 1071, {441, 441}},
-    {"portable", "fp16", 1071, {425, 425}},
-    {"portable", "tf32", 535, {224, 224}},
-    {"portable", "fp8", 2141, {365, 365}},
-    {"portable", "int8", 2141, {863, 863}},
-    {"portable", "fp32", 66.9, {53, 53}},
-    {"cublas", "bf16", 1071, {561, 561}},
-    {"cublas", "fp16", 1071, {544, 544}},
-    {"cublas", "tf32", 535, {320, 320}},
-    {"cublas", "fp8", 2141, {939, 939}},
-    {"cublas", "int8", 2141, {935, 935}},
-    {"cublas", "fp32", 66.9, {47.9, 47.9}},
+    {"tuned", "bf16", 1071, {678, 653}},    {"tuned", "fp16", 1071, {653, 634}},
+    {"tuned", "tf32", 535, {354, 343}},     {"tuned", "fp8", 2141, {1273, 1231}},
+    {"tuned", "int8", 2141, {1372, 1315}},  {"tuned", "fp32", 66.9, {51, 51}},
+    {"tuned", "fp64", 66.9, {54.2, 53.9}},  {"portable", "fp64", 33.5, {24.3, 24.6}},
+    {"portable", "bf16", 1071, {419, 422}}, {"portable", "fp16", 1071, {407, 412}},
+    {"portable", "tf32", 535, {214, 214}},  {"portable", "fp8", 2141, {306, 305}},
+    {"portable", "int8", 2141, {863, 863}}, {"portable", "fp32", 66.9, {52, 51.5}},
+    {"cublas", "bf16", 1071, {561, 561}},   {"cublas", "fp16", 1071, {544, 544}},
+    {"cublas", "tf32", 535, {320, 320}},    {"cublas", "fp8", 2141, {939, 939}},
+    {"cublas", "int8", 2141, {935, 935}},   {"cublas", "fp32", 66.9, {47.9, 47.9}},
     {"cublas", "fp64", 66.9, {50.2, 50.2}},
 };
 
