@@ -38,6 +38,8 @@ BRIEF = (*SMALL, "--iterations", 40, "--batch-duration", "1ms")
 ENDLESS = (*SMALL, "--duration", "10m", "--batch-duration", "20ms")
 
 # A whole check, on GPUs that are as small as can be.
+# The host sets the pace of the stand-in's GPUs, so their speeds are not compared.
+ANY_SPEED = ("--tolerance", "100%")
 TINY_CHECK = ("check", "--duration", 0.5, "--size", 8, "--mem", "64KiB")
 
 # A healthy card that has them all, by their keys in a script and in the telemetry alike.
@@ -115,11 +117,10 @@ class Machine:
         return harness.run(*arguments, env=self.env, **options)
 
     def burn(self, *arguments, **options):
-        return harness.run_json("burn", *arguments, env=self.env, **options)
+        return harness.run_json("burn", *ANY_SPEED, *arguments, env=self.env, **options)
 
     def check(self, *arguments):
-        """The host sets the pace of these GPUs, so their speed is not judged."""
-        return harness.run_json(*TINY_CHECK, "--tolerance", "100%", *arguments, env=self.env)
+        return harness.run_json(*TINY_CHECK, *ANY_SPEED, *arguments, env=self.env)
 
     def monitor(self, *arguments, **options):
         return harness.run("monitor", "--json", "-", *arguments, env=self.env, **options)
@@ -138,7 +139,7 @@ class Machine:
                 run.process.kill()
 
     def burning(self, *arguments, **options):
-        return self.running("burn", *arguments, "--json", "-", **options)
+        return self.running("burn", *ANY_SPEED, *arguments, "--json", "-", **options)
 
     def calls(self, name):
         """The process and the GPU of each call so far to this function or kernel, in order."""

@@ -150,7 +150,7 @@ class Speed(unittest.TestCase):
 
     def test_a_burn_warns_of_it(self):
         machine = Machine(*({**gpu, "memory_mib": 1024} for gpu in (USUAL, slow())))
-        run = machine.burn(*TIMED_BURN).expect(PASS)
+        run = harness.run_json("burn", *TIMED_BURN, env=machine.env).expect(PASS)
         self.assertEqual(speed_findings(run), [("1", "warning", "slower-than-neighbours")])
         run = machine.run("gpu_burn", "--size", 8, "--mem", "256KiB", *PATIENT, 1).expect(PASS)
         self.assertIn("slower than", run.err)
