@@ -1,6 +1,7 @@
 """Pretend machines, so that a test sees the same GPUs and system files on any host."""
 
 import contextlib
+import csv
 import json
 import os
 import select
@@ -37,9 +38,9 @@ SMALL = ("--size", 64)
 BRIEF = (*SMALL, "--iterations", 40, "--batch-duration", "1ms")
 ENDLESS = (*SMALL, "--duration", "10m", "--batch-duration", "20ms")
 
-# A whole check, on GPUs that are as small as can be.
 # The host sets the pace of the stand-in's GPUs, so their speeds are not compared.
 ANY_SPEED = ("--tolerance", "100%")
+# A whole check, on GPUs that are as small as can be.
 TINY_CHECK = ("check", "--duration", 0.5, "--size", 8, "--mem", "64KiB")
 
 # A healthy card that has them all, by their keys in a script and in the telemetry alike.
@@ -191,6 +192,12 @@ def verdicts(run):
 
 def ids(run):
     return [device["id"] for device in run.document["devices"]]
+
+
+def samples_so_far(path, device):
+    """A device's rows in a --csv file that may still grow. Its last line may be unfinished."""
+    lines = path.read_text().splitlines()[:-1] if path.exists() else []
+    return [row for row in csv.DictReader(lines) if row["device"] == device]
 
 
 def codes(run):

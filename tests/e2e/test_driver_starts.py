@@ -1,12 +1,13 @@
 """The driver can take seconds to start, so no step but the first may wait for that."""
 
-import csv
 import os
 import signal
 import unittest
 
 from harness import ERROR, FAIL, INCOMPLETE, PASS
-from machines import TINY_CHECK, Machine, needs_kernels, tiny, verdicts, wait_until
+from machines import (
+    ANY_SPEED, TINY_CHECK, Machine, needs_kernels, samples_so_far, tiny, verdicts, wait_until
+)
 from sysfs import Sysfs
 
 SURVEY = PEER_COPIES = 1
@@ -86,8 +87,7 @@ class OneWorker(unittest.TestCase):
 
     def assert_no_tenant_for_a_while(self, path):
         def tenants():
-            rows = csv.DictReader(path.read_text().splitlines()[:-1])
-            return [row["other_processes"] for row in rows if row["device"] == "0"]
+            return [row["other_processes"] for row in samples_so_far(path, "0")]
 
         so_far = len(tenants())
         wait_until(lambda: len(tenants()) > so_far + 10)
@@ -143,7 +143,7 @@ class LaterWorkers(unittest.TestCase):
 
     def test_one_that_dies_while_it_waits_is_replaced(self):
         machine = Machine(tiny(), tiny())
-        words = ("check", "--duration", 2, "--size", 8, "--mem", "64KiB", "--tolerance", "100%")
+        words = ("check", "--duration", 2, "--size", 8, "--mem", "64KiB", *ANY_SPEED)
         with machine.running(*words) as run:
             wait_until(lambda: len(machine.calls("cuInit")) == SURVEY + PEER_COPIES + 2
                        and len(with_contexts(machine)) >= 2)

@@ -17,7 +17,7 @@ NO_POWER, LOST, NEEDS_RESET, UNKNOWN = 8, 15, 16, 999
 # Long enough for a second of slowdown, and for two readings of the slow sensors.
 BURN = (*SMALL, "--duration", 2.5)
 # Dozens of GPUs share two cores, which set their pace.
-PATIENT = ("--max-sensor-gap", "5m", "--timeout", "5m", "--tolerance", "100%")
+PATIENT = ("--max-sensor-gap", "5m", "--timeout", "5m")
 
 
 def failing(call, status):

@@ -5,11 +5,10 @@ import unittest
 import harness
 from harness import FAIL, INCOMPLETE, PASS, USAGE
 from machines import (
-    CORES, GIB, MIB, Machine, codes, meminfo, needs_kernels, only_finding, tiny, verdicts
+    ANY_SPEED, CORES, GIB, MIB, Machine, codes, meminfo, needs_kernels, only_finding, tiny, verdicts
 )
 
-# The host sets the pace of these GPUs, so their speed is not judged.
-INSTANT = ("check", "--instant", "--size", 8, "--tolerance", "100%")
+INSTANT = ("check", "--instant", "--size", 8, *ANY_SPEED)
 POWER_BRAKE = 0x80
 
 

@@ -1,12 +1,13 @@
 """The traffic that `check` sends through each RDMA port."""
 
-import csv
 import unittest
 
 from documents import complaints, page_of
 from fleets import compare
 from harness import FAIL, PASS
-from machines import TINY_CHECK, Machine, needs_kernels, only_finding, tiny, verdicts, wait_until
+from machines import (
+    TINY_CHECK, Machine, needs_kernels, only_finding, samples_so_far, tiny, verdicts, wait_until
+)
 from nodes import fault
 from sysfs import DOWN, Sysfs
 
@@ -65,16 +66,15 @@ class Loopback(unittest.TestCase):
                 for row in run.document["results"]}
         self.assertEqual((seen["loopback"], seen["memtest"]), (0, 2))
 
-    def test_nor_are_they_in_readings_from_before_they_left(self):
-        # The first GPU waits while the second one's ranks hang. Its energy numbers the readings.
+    def test_its_ranks_are_no_other_programs_in_readings_from_before_they_left(self):
+        # The first GPU waits while the second one's ranks hang. The energy is read with the list
+        # of processes and rises each time, so samples that repeat a list have the same energy.
         sensors = {"other_processes": 2, "energy_j": list(range(1, 60))}
         made = machine(fault("hang", "mlx5_1"), gpus=2, gpu={"sensors": sensors})
         path = made.folder / "sensors.csv"
 
         def counts():
-            rows = csv.DictReader(path.read_text().splitlines()[:-1] if path.exists() else [])
-            return [(row["energy_j"], row["other_processes"])
-                    for row in rows if row["device"] == "0"]
+            return [(row["energy_j"], row["other_processes"]) for row in samples_so_far(path, "0")]
 
         def is_after_the_ranks():
             seen = [count for _, count in counts()]

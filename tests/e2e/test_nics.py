@@ -9,14 +9,14 @@ import unittest
 import harness
 from documents import complaints, files_of, page_of
 from harness import FAIL, INCOMPLETE, PASS
-from machines import (Machine, codes, needs_kernels, only_finding, pci, tiny,
+from machines import (ANY_SPEED, Machine, codes, needs_kernels, only_finding, pci, tiny,
                       verdicts, wait_until)
 from sysfs import DOWN, ETHERNET, HALF_RATE, Sysfs, write
 
 USED = {"counters/port_rcv_packets": 123456}
 # One GPU is enough, since the ports are the machine's.
 CHECK = ("check", "--device", 0, "--dtype", "fp32", "--duration", 0.1, "--size", 8, "--mem",
-         "64KiB", "--tolerance", "100%", "--json", "-")
+         "64KiB", *ANY_SPEED, "--json", "-")
 
 
 def node(gpus=8, **layout):
