@@ -73,15 +73,17 @@ class Loopback(unittest.TestCase):
         made = machine(fault("hang", "mlx5_1"), gpus=2, gpu={"sensors": sensors})
         path = made.folder / "sensors.csv"
 
-        def counts():
+        def readings_and_counts():
             return [(row["energy_j"], row["other_processes"]) for row in samples_so_far(path, "0")]
 
         def is_after_the_ranks():
-            seen = [count for _, count in counts()]
+            seen = [count for _, count in readings_and_counts()]
             return "0" in seen and seen[-1] != "0"
 
         with made.running(*TINY_CHECK, "--timeout", "10m", "--interval", 0.02, "--csv", path):
             wait_until(is_after_the_ranks)
-        last_counts = dict(counts())
-        self.assertEqual({last_counts[reading] for reading, count in counts() if count == "0"},
+        # A list that held only the ranks must still count 0 in the last sample that repeats it.
+        samples = readings_and_counts()
+        last_count_of = dict(samples)
+        self.assertEqual({last_count_of[reading] for reading, count in samples if count == "0"},
                          {"0"})
